@@ -1,69 +1,160 @@
-"""Write results whole or not at all, in forms that spreadsheets read as meant."""
+"""The one writer of results: whole or not at all, never over a user's file, and with text kept as text.
+
+Beside its files, each command keeps a hidden list of their names and hashes. That is how it knows its own.
+"""
 
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gazemix.protocols.changes import file_hash, listed
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.folders import scratch_folder
+from gazemix.protocols.text import file_stem
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Listing = Mapping[str, set[str]]  # The hashes that each file may have. Release 0.1.0 listed none, as "".
 # What a spreadsheet would run as a formula. A signed number is harmless.
 _FORMULA = r"^(?![+-]?\d+(?:\.\d+)?$)(?=\s*[=+\-@]|[\t\r])"
 
 
 @contextmanager
-def staged(out: Path, owner: str = "") -> Iterator[Path]:
+def staged(
+    out: Path,
+    owner: str,
+    *,
+    inputs: Iterable[object] = (),
+    expected: Iterable[str] = (),
+    editable: Collection[str] = (),
+    earlier: Collection[str] = (),
+    sweep: bool = True,
+) -> Iterator[Path]:
     """Yield an empty folder, whose files move into `out` only if the block succeeds.
 
-    Files of the same name are replaced. With an `owner`, those that its last run wrote and this one did not are
-    removed, so that no old result passes for a new one. Nothing else in `out` is touched.
+    A file is replaced only if `owner` wrote it and it is unchanged since. Any other that is in the way is refused.
+
+    Parameters
+    ----------
+    owner
+        The command's name.
+    inputs
+        The files that are being read. They are neither replaced nor removed. What is no path is passed over.
+    expected
+        Names that will be written, so that a refusal can come before the work.
+    editable
+        Names of files that users are meant to edit. An edited one is kept in place of the new one.
+    earlier
+        Names that release 0.1.0 wrote without listing them. They count as the owner's until it has a list.
+    sweep
+        Remove what the owner's last run wrote and this one did not, so that no old result passes for a new one.
     """
-    if out.exists() and not out.is_dir():
-        raise GazemixError(f"{out}: this is a file, but a folder is needed. Choose another name.")
-    home = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.is_dir())
-    stage = Path(tempfile.mkdtemp(prefix=".gazemix-", dir=home))
-    try:
+    home = next(folder for folder in (out.absolute(), *out.absolute().parents) if folder.exists())
+    if not home.is_dir():
+        raise GazemixError(f"{home}: this is a file, but a folder is needed. Choose another name.")
+    read = {_identity(Path(path)) for path in inputs if isinstance(path, Path | str) and Path(path).is_file()}
+    _require_room(out, _read_listing(out, owner, earlier), dict.fromkeys(expected, ""), read)
+    with scratch_folder(home) as scratch:
+        (stage := scratch / "files").mkdir()
         yield stage
-        moves = {path: out / path.relative_to(stage) for path in stage.rglob("*") if path.is_file()}
-        for target in moves.values():
-            if target.exists():
-                # On Windows a table that is open in a spreadsheet is locked. Find out before anything moves.
-                os.close(os.open(target, os.O_WRONLY))
-        for path, target in moves.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            path.replace(target)
-        if owner:
-            _remove_stale(out, owner, set(moves.values()))
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+        before = _read_listing(out, owner, earlier)
+        fresh = {p.relative_to(stage).as_posix(): file_hash(p) for p in stage.rglob("*") if p.is_file()}
+        edited = [n for n in editable if n in before and (out / n).exists() and not _is_own(out, n, before)]
+        fresh = {name: digest for name, digest in fresh.items() if name not in edited}
+        _require_room(out, before, fresh, read)
+        out.mkdir(parents=True, exist_ok=True)
+        # Should the run be killed from here on, the old files and the new ones are both known as its own.
+        meanwhile = {name: before.get(name, set()) | {digest} for name, digest in fresh.items()}
+        _write_listing(out, owner, {**before, **meanwhile}, scratch)
+        for name in fresh:
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (stage / name).replace(out / name)
+        kept = {name: hashes for name, hashes in before.items() if name in edited or not sweep}
+        for name in before.keys() - fresh.keys() - kept.keys():
+            if _is_own(out, name, before) and _identity(out / name) not in read:
+                _remove(out, name)
+        _write_listing(out, owner, kept | {name: {digest} for name, digest in fresh.items()}, scratch)
+
+
+@contextmanager
+def staged_file(out: Path, owner: str, *, inputs: Iterable[object] = ()) -> Iterator[Path]:
+    """Like `staged`, for a single file. Yield the path at which to write it."""
+    own = file_stem(owner, out.name)  # A list for each file, since a batch may write many side by side.
+    with staged(out.parent, own, inputs=inputs, expected=[out.name]) as stage:
+        yield stage / out.name
 
 
 def owned_files(out: Path, owner: str) -> list[Path]:
     """Return the files that `owner` last wrote in `out`."""
-    listing = _listing(out, owner)
-    return [out / name for name in listing.read_text("utf-8").splitlines()] if listing.exists() else []
+    return [out / name for name in _read_listing(out, owner)]
 
 
-def _listing(out: Path, owner: str) -> Path:
-    return out / f".{owner}-files"
+def _require_room(out: Path, before: Listing, fresh: Mapping[str, str], read: set[tuple[int, int]]) -> None:
+    """Refuse to write over anything but the owner's files. One that already has the new contents is no loss."""
+    foreign = []
+    for name, digest in fresh.items():
+        if not (obstacle := _link_or_file_above(out, name)) and not (out / name).exists():
+            continue
+        if not obstacle and _identity(out / name) in read:
+            raise GazemixError(f"{out / name} is an input, and would be replaced. Write somewhere else.")
+        if not (_is_own(out, name, before) or _is_own(out, name, {name: {digest or "unknown"}})):
+            foreign.append(str(obstacle or out / name))
+        else:
+            # On Windows a table that is open in a spreadsheet is locked. Find out before anything moves.
+            os.close(os.open(out / name, os.O_WRONLY))
+    if foreign:
+        raise GazemixError(
+            f"{listed(dict.fromkeys(foreign), 4)}: in the way, and not as this command wrote it. Nothing was "
+            "changed. Move it away, or write somewhere else."
+        )
 
 
-def _remove_stale(out: Path, owner: str, fresh: set[Path]) -> None:
-    stale = set(owned_files(out, owner)) - fresh
-    emptied = {folder for path in stale for folder in path.parents}
-    for path in sorted(out.rglob("*"), reverse=True) if stale else []:
-        if path in stale:
-            path.unlink()
-        elif path in emptied and not any(path.iterdir()):
-            path.rmdir()
-    _listing(out, owner).write_text("\n".join(sorted(p.relative_to(out).as_posix() for p in fresh)), "utf-8")
+def _is_own(out: Path, name: str, listing: Listing) -> bool:
+    """Tell if a file is as it was written. A power cut can leave it empty."""
+    path, hashes = out / name, listing.get(name, set())
+    if not hashes or _link_or_file_above(out, name) or not path.is_file():
+        return False
+    return "" in hashes or not path.stat().st_size or file_hash(path) in hashes
+
+
+def _link_or_file_above(out: Path, name: str) -> Path | None:
+    """Return what keeps `name` from being a plain file below `out`. A link could lead anywhere."""
+    folders = [out / folder for folder in Path(name).parents[:-1]]
+    return next((p for p in (*folders, out / name) if p.is_symlink() or (p in folders and p.is_file())), None)
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino or hash(path.resolve())  # Some network drives number no files.
+
+
+def _remove(out: Path, name: str) -> None:
+    (out / name).unlink()
+    with suppress(OSError):  # Up to the first folder that holds something else.
+        for folder in Path(name).parents[:-1]:
+            (out / folder).rmdir()
+
+
+def _read_listing(out: Path, owner: str, earlier: Collection[str] = ()) -> Listing:
+    """A list that came with someone else's study may name any path, so only those below `out` count."""
+    file, listing = out / f".{owner}-files", defaultdict(set)
+    text = file.read_text("utf-8", "replace") if file.is_file() else "\n".join(earlier)
+    for line in text.split("\n"):
+        name, _, digest = line.partition("\t")
+        if name and "\0" not in name and not Path(name).anchor and ".." not in Path(name).parts:
+            listing[name].add(digest)
+    return dict(listing)
+
+
+def _write_listing(out: Path, owner: str, listing: Listing, scratch: Path) -> None:
+    lines = sorted(f"{name}\t{digest}\n" for name, hashes in listing.items() for digest in hashes)
+    (draft := scratch / "listing").write_text("".join(lines), "utf-8", "replace")
+    draft.replace(out / f".{owner}-files")
 
 
 def write_csv(table: "pd.DataFrame", path: Path, digits: int | None = None) -> None:

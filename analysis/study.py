@@ -93,7 +93,7 @@ def update_results(
         old.unlink()
     _results_file(study).write_bytes(pickle.dumps(results))
     summary = Summary(list(results.findings), warnings, inputs, _outputs(study))
-    with staged(record.parent) as stage:
+    with staged(record.parent, "summary", earlier=[record.name]) as stage:
         (stage / record.name).write_text(json.dumps(vars(summary)))
     return summary
 

@@ -4,7 +4,6 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from gazemix.experiments.session import Sitting
 from gazemix.experiments.tracking import TrackerError
 from gazemix.experiments.viewing_task import OFFSET_MESSAGE
 from gazemix.protocols.changes import file_hash
+from gazemix.protocols.folders import scratch_folder
 from gazemix.protocols.log import saving
 from gazemix.protocols.records import Rig, Transfer, ViewingTrial, timestamp
 from gazemix.protocols.summary import unfetched
@@ -86,7 +86,7 @@ def _trials_in(sitting: Sitting, name: str) -> int:
 def _fetch(eyelink: EyeLink, target: Path, trials: int) -> str | None:
     """Return what went wrong, if anything. A part is kept too, since it may be all that the Host PC has."""
     part = target.with_name(f"{target.name}.part")
-    with tempfile.TemporaryDirectory(prefix=".fetching-", dir=target.parent) as scratch:
+    with scratch_folder(target.parent) as scratch:
         copy = Path(scratch, target.name)
         try:
             reported = eyelink.receive(copy.name, copy.parent)

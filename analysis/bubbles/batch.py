@@ -50,7 +50,7 @@ def classify_files(
         write_page(folder / "report.html", f"{name}Classification map", sections)
         return result.summary, f"{name}{result.verdict}. {result.finding}", blocks
 
-    with staged(out, owner="classify") as stage:
+    with staged(out, "classify", inputs=[trials, bubbles, region, *pictures]) as stage:
         return _write_groups(list(groups), by, write, stage) if by else [write((), stage)[1]]
 
 

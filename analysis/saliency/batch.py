@@ -40,7 +40,8 @@ def name_pictures(sources: Sequence[Path]) -> dict[str, Path]:
 def write_maps(pictures: dict[str, Path], model: Model, ppd: float, out: Path, workers: int | None) -> None:
     """Write NAME.npy and NAME.jpg, the map laid on its picture."""
     keep_apart(pictures, out)
-    with staged(out) as stage:
+    names = [name + suffix for name in pictures for suffix in (".npy", ".jpg")]
+    with staged(out, "saliency", inputs=pictures.values(), expected=names, sweep=False) as stage:
 
         def write(name: str) -> None:
             picture = load_picture(pictures[name])

@@ -50,7 +50,7 @@ def compare_models(
         f"by {width_deg:g}°. It needs 2 participants and rises with their number, so a good model can pass it. "
         "CC, SIM and KL compare a map with all the fixations blurred by 1°, and have no such ceiling."
     )
-    with staged(out) as stage:
+    with staged(out, "compare") as stage:
         write_csv(scores, stage / "scores.csv", digits=6)
         write_csv(summary, stage / "comparison.csv", digits=6)
         caption = "Every metric. The last three columns are the paired difference from the best model."

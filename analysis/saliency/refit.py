@@ -55,7 +55,10 @@ def refit_readout(
         )
     network = VisionBackbone(backbone or VISION_BACKBONE)
     # The tokens lie on the disk of the results, since the system's temporary folder may be held in memory.
-    with staged(out) as stage, tempfile.TemporaryDirectory(dir=stage) as store:
+    with (
+        staged(out, "refit", expected=["readout.npz", "scores.csv"]) as stage,
+        tempfile.TemporaryDirectory(dir=stage) as store,
+    ):
         examples = [
             _describe(viewings, image, network, Path(store) / str(number))
             for number, image in enumerate(track(list(viewings.sizes), "Describing the pictures"))

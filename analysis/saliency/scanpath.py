@@ -66,7 +66,7 @@ def write_scanpaths(
     import pandas as pd
 
     keep_apart(pictures, out)
-    with staged(out) as stage:
+    with staged(out, "scanpath", inputs=pictures.values()) as stage:
 
         def follow(name: str) -> list[tuple[str, int, float, float]]:
             picture = load_picture(pictures[name])

@@ -90,7 +90,7 @@ def test_awkward_ids_and_two_eyes_are_valid_and_import_again(lab):
     lab.bring_in()
     assert lab.gazemix("export", "bids", lab.study, lab.folder / "bids").status == 0
     assert validator_errors(lab.folder / "bids") == []
-    assert "not empty" in lab.gazemix("export", "bids", lab.study, lab.folder / "bids").err
+    assert "other files" in lab.gazemix("export", "bids", lab.study, lab.pictures).err
     before = lab.gaze("Zoe").fixations
     lab.raw, lab.pictures, lab.study = lab.folder / "bids", lab.folder / "bids/stimuli", lab.folder / "again"
     lab.bring_in()

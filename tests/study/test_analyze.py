@@ -60,7 +60,7 @@ def test_only_what_changed_is_redone_and_stale_results_go(study):
 
 
 def test_a_broken_recording_is_reported_and_the_rest_go_on(gazemix, study):
-    first, second = sorted((study / "data/simulated").iterdir())[:2]
+    first, second = sorted((study / "data/simulated").glob("sim-*"))[:2]
     next(first.glob("*.csv")).write_text("t_ms,eye,x,y,pupil\n1,L,oops,2,3\n")
     (second / "viewing.jsonl").write_text("nonsense\n")
     outcome = gazemix("analyze", study, "--workers", 1)

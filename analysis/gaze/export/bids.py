@@ -14,7 +14,7 @@ import pandas as pd
 from gazemix.analysis.gaze.export.bids_files import presentation, write_json, write_tsv
 from gazemix.analysis.gaze.export.bids_gaze import write_viewing
 from gazemix.analysis.jobs import open_jobs
-from gazemix.analysis.output import staged
+from gazemix.analysis.output import owned_files, staged
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import Session
 from gazemix.protocols.records import BubblesTrial, ViewingTrial
@@ -53,14 +53,15 @@ own resolution; each trial gives the size at which they were shown.
 
 
 def export_bids(study: Study, selection: Selection, out: Path, workers: int | None = None) -> int:
-    """Write the selected sessions and their pictures in the empty folder `out`. Return how many people."""
-    if out.is_dir() and any(out.iterdir()):
-        raise GazemixError(f"{out}: this folder is not empty, and is left as it is. Choose a new one.")
+    """Write the selected sessions and their pictures in `out`. Return how many people."""
+    if any(out.glob("[!.]*")) and not owned_files(out, "bids"):
+        raise GazemixError(f"{out}: this folder holds other files, and is left as it is. Choose a new one.")
     if not (sessions := [*selection.bubbles, *selection.viewing]):
         reasons = [f"{each.participant}: {each.reason}" for each in selection.left_out]
         raise GazemixError("\n".join([f"{study.data}: no session can be exported.", *reasons]))
     labels = _labels(session.participant for session in sessions)
-    with staged(out) as stage, open_jobs(None, workers) as jobs:
+    editable = ("dataset_description.json", "README.md")
+    with staged(out, "bids", editable=editable) as stage, open_jobs(None, workers) as jobs:
         stimuli = _copy_pictures(study, sessions, stage / "stimuli")
         calls = [(session, labels[session.participant], stimuli, stage.resolve()) for session in sessions]
         jobs.run("Exporting", _write_session, calls, [session.path for session in sessions])

@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gazemix.analysis.gaze.options import Reading
-from gazemix.protocols.errors import GazemixError
 
 
 def command(
@@ -30,12 +29,8 @@ def command(
     from gazemix.analysis.output import staged, write_csv
     from gazemix.protocols.progress import notify
 
-    if any(
-        (out / f"{name}.csv").resolve() == file.resolve() for name in ("samples", "fixations", "messages")
-    ):
-        raise GazemixError(f"{file} would be overwritten. Choose another folder for --out.")
     recording = read_recording(file, reading or Reading())
-    with staged(out) as stage:
+    with staged(out, "convert", inputs=[file]) as stage:
         write_samples(recording.samples, stage / "samples.csv")
         write_csv(recording.fixations, stage / "fixations.csv")
         write_csv(recording.messages, stage / "messages.csv")

@@ -28,7 +28,7 @@ def bids(
     study
         The study's folder.
     out
-        A new or empty folder.
+        A new folder, or that of an earlier export.
     data
         Which sessions. By default the first of these that has any.
     workers
@@ -85,7 +85,7 @@ def events(
     from gazemix.analysis.output import staged, write_csv
 
     found = eeg_events(gaze, triggers, sfreq, ppd=ppd, message=message)
-    with staged(out) as stage:
+    with staged(out, "events", inputs=[gaze, triggers]) as stage:
         np.savetxt(stage / "fixations-eve.txt", found.events, "%d")
         write_csv(found.metadata, stage / "metadata.csv")
     for clock in found.clocks:

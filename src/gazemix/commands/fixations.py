@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gazemix.analysis.gaze.options import Detection, Reading
-from gazemix.protocols.errors import GazemixError
 
 
 def command(
@@ -35,12 +34,10 @@ def command(
         How many processes. By default, one for each core.
     """
     from gazemix.analysis.gaze.batch import find_recordings, fixations_of
-    from gazemix.analysis.output import staged, write_csv
+    from gazemix.analysis.output import staged_file, write_csv
 
-    if out.is_dir() or out.resolve() in map(Path.resolve, files):
-        raise GazemixError(f"{out}: --out needs a file of its own, such as fixations.csv.")
     recordings = find_recordings(files, passing_over=[out])
-    table = fixations_of(recordings, ppd, detection or Detection(), reading or Reading(), workers)
-    with staged(out.parent) as stage:
-        write_csv(table, stage / out.name)
+    with staged_file(out, "fixations", inputs=recordings) as file:
+        table = fixations_of(recordings, ppd, detection or Detection(), reading or Reading(), workers)
+        write_csv(table, file)
     print(f"Found {len(table):,} fixations. Wrote {out}")

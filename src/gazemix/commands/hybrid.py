@@ -29,19 +29,19 @@ def command(
     """
     from PIL import Image
 
-    from gazemix.analysis.output import staged
+    from gazemix.analysis.output import staged_file
     from gazemix.stimuli.hybrids import hybrid
     from gazemix.stimuli.pictures import load_picture
 
     if out.suffix.lower() != ".png":
         raise GazemixError(f"{out}: end the name in .png. Lossy formats would alter the fine picture.")
-    if out.exists():
-        raise GazemixError(
-            f"{out}: this file exists, and may be a stimulus in use. Remove it, or choose another name."
-        )
     result = hybrid(load_picture(coarse), load_picture(fine), ppd, low_cpd, high_cpd)
-    with staged(out.parent) as stage:
-        Image.fromarray(result.picture).save(stage / out.name, compress_level=1)
+    with staged_file(out, "hybrid", inputs=[coarse, fine]) as file:
+        Image.fromarray(result.picture).save(file, compress_level=1)
+        if out.is_file() and out.read_bytes() != file.read_bytes():
+            raise GazemixError(
+                f"{out}: this file exists, and may be a stimulus in use. Remove it, or choose another name."
+            )
     height, width = result.picture.shape[:2]
     print(
         f"Wrote {out}. Show it at {width / ppd:.1f} x {height / ppd:.1f} degrees. "

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from gazemix.protocols.errors import GazemixError
-
 
 def command(
     *,
@@ -46,13 +44,10 @@ def command(
     workers
         How many pictures to work on at once. By default one for each core, up to 8.
     """
-    from gazemix.analysis.output import staged, write_csv
+    from gazemix.analysis.output import staged_file, write_csv
     from gazemix.analysis.saliency.viewings import read_viewings, score_folder
 
-    if out.is_dir() or out.resolve() == fixations.resolve():
-        raise GazemixError(f"{out}: --out needs a file of its own, such as scores.csv.")
     viewings = read_viewings(fixations, images or maps, ppd, first, screen, of_maps=not images)
-    scores = score_folder(maps, viewings, blur_deg, radius_deg, workers)
-    with staged(out.parent) as stage:
-        write_csv(scores, stage / out.name)
+    with staged_file(out, "score", inputs=[fixations]) as file:
+        write_csv(scores := score_folder(maps, viewings, blur_deg, radius_deg, workers), file)
     print(f"Mean NSS {scores['nss'].mean():.3f}, AUC {scores['auc'].mean():.3f}. Wrote {out}")

@@ -6,7 +6,7 @@ from pathlib import Path
 def command(study: Path, /, *, workers: int | None = None) -> None:
     """Fill every group with simulated participants, whose truth is set under `[simulation]`.
 
-    They sit the real tasks, and their logs replace whatever lies in data/simulated/.
+    They sit the real tasks, and their logs replace the last simulation in data/simulated/.
 
     Example: `gazemix simulate my-study`
 

@@ -71,6 +71,6 @@ def write_preview(study: Study, outcome: Outcome) -> Path:
         Section("Gaze over the pictures", [Text(advice), *galleries]),
         Section("Trials left out", [Table(left_out)] if len(left_out) else []),
     ]
-    with staged(study.results) as stage:
+    with staged(study.results, "import", earlier=["import.html"]) as stage:
         write_page(stage / "import.html", f"Import into {study.settings.title}", sections)
     return study.results / "import.html"

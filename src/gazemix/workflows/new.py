@@ -18,7 +18,7 @@ def new_study(folder: Path, protocol: str = "paper") -> Path:
             raise GazemixError(
                 f"{folder / path} exists already, and is left as it is. Choose another folder."
             )
-    with staged(folder) as stage:
+    with staged(folder, "new", sweep=False) as stage:
         (stage / "images").mkdir()
         (stage / STUDY_FILE).write_text(text, "utf-8")
         for name, path in pictures.items():

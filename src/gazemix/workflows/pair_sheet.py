@@ -35,7 +35,7 @@ def write_pair_sheet(study: Study) -> tuple[Path, list[str]]:
                 examples.setdefault(planned.condition.pair, (sitting, planned))
     with ThreadPoolExecutor(THREADS) as pool:
         made = list(track(pool.map(lambda each: _section(*each), examples.values()), "Pairs", len(examples)))
-    with staged(study.results) as stage:
+    with staged(study.results, "check", earlier=["check.html"]) as stage:
         title = f"{study.settings.title}: the Bubbles stimuli"
         write_page(stage / "check.html", title, [section for section, _ in made])
     return study.results / "check.html", [flaw for _, flaws in made for flaw in flaws]

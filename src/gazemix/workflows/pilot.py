@@ -40,7 +40,7 @@ def pilot_study(study: Study, workers: int | None = None) -> tuple[list[str], Pa
     if not (task or study.settings.viewing):
         raise GazemixError(f"{study.file}: there is no task to pilot. Add [bubbles] or [viewing].")
     out = study.results / "pilot"
-    with staged(out, owner="pilot") as stage:
+    with staged(out, "pilot") as stage:
         advice, sections = _bubbles(study, task, stage, workers) if task else ([], [])
         if study.settings.viewing:
             from gazemix.workflows.viewing_power import viewing_power_section

@@ -1,7 +1,5 @@
 """Fill a study with simulated participants, through the real task code and logs."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -10,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazemix.analysis.jobs import Stored, open_jobs
+from gazemix.analysis.output import staged
 from gazemix.experiments.bubbles_observer import BubblesObserver, Templates, pixel_templates
 from gazemix.experiments.bubbles_task import run_bubbles
 from gazemix.experiments.session import Sitting, session_seed
@@ -23,7 +22,7 @@ from gazemix.protocols.design import orders_by_group, task_section
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import LogWriter, start_log
 from gazemix.protocols.records import TASKS, Task
-from gazemix.protocols.register import pool_folder
+from gazemix.protocols.register import list_sessions, pool_folder
 from gazemix.protocols.samples import SampleWriter
 from gazemix.protocols.study.model import Study
 from gazemix.workflows.planted import Truth
@@ -44,17 +43,20 @@ def simulate_study(study: Study, workers: int | None = None) -> None:
         raise GazemixError(f"{study.file}: there is no task to simulate. Add [bubbles] or [viewing].")
     target = pool_folder(study, "simulated")
     study.data.mkdir(exist_ok=True)
-    with (
-        open_jobs(None, workers) as jobs,
-        tempfile.TemporaryDirectory(prefix=".simulating-", dir=study.data) as scratch,
-    ):
-        pool = Path(scratch, "simulated")
+    with open_jobs(None, workers) as jobs, staged(target, "simulate", earlier=_unlisted(study)) as pool:
         stored = jobs.keep(study)
         jobs.run("Simulating", _simulate, [(stored, pool, person) for person in people], people)
         _simulator.cache_clear()
-        if target.exists():
-            shutil.rmtree(target)
-        pool.rename(target)
+
+
+def _unlisted(study: Study) -> list[str]:
+    """Name the files of a simulation by release 0.1.0, which kept no list of them."""
+    return [
+        f"{entry.folder}/{name}"
+        for entry in list_sessions(study, "simulated")
+        if entry.header and entry.header.source == "simulated" and entry.folder == entry.header.participant
+        for name in (entry.path.name, "gaze-1.csv")
+    ]
 
 
 def _people(study: Study, task: Task) -> Iterator[_Person]:

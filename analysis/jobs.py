@@ -13,7 +13,8 @@ from typing import Any, Generic, TypeVar
 import joblib
 
 from gazemix.analysis.stamps import code_stamp
-from gazemix.analysis.threads import one_thread, require_workers
+from gazemix.analysis.workers import _require_workers as require_workers
+from gazemix.analysis.workers import one_thread
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.progress import track
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazemix.analysis.output import owned_files, staged
+from gazemix.analysis.io.output import owned_files, staged
 from gazemix.analysis.stamps import code_stamp, stamp
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.sessions import POOLS, Pool
@@ -79,7 +79,7 @@ def update_results(
         return last
 
     from gazemix.analysis.jobs import open_jobs
-    from gazemix.analysis.study_report import write_report
+    from gazemix.analysis.report.study import write_report
     from gazemix.analysis.study_steps import run_steps
     from gazemix.protocols.sessions import select_sessions
 

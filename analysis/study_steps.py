@@ -7,14 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gazemix.analysis.bubbles.study import StudyMap, conditions_in, study_map
 from gazemix.analysis.gaze.areas import study_shapes
-from gazemix.analysis.gaze.sessions import SessionGaze, session_gaze
+from gazemix.analysis.io.sessions import SessionGaze, session_gaze
 from gazemix.analysis.jobs import OUT, Jobs, Stored
 from gazemix.analysis.mixture.grid import Grid
 from gazemix.analysis.mixture.pipeline import Design, Fitted, SemanticChoice, fit_design
 from gazemix.analysis.mixture.scenes import Scene
 from gazemix.analysis.mixture.supplied import MapSource, RawMap, gather_factors
+from gazemix.analysis.report.study_map import StudyMap, conditions_in, study_map
 from gazemix.analysis.stamps import stamp
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import Session

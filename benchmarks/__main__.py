@@ -1,6 +1,6 @@
 """Time gazemix beside its peers, and through every command and public function.
 
-python -m benchmarks [peers] [doors] [batch] [--only NAME...]
+python -m benchmarks [peers] [entries] [batch] [--only NAME...]
 """
 
 import argparse
@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from benchmarks.doors import Door
+from benchmarks.entry_points import EntryPoint
 from benchmarks.measure import print_comparisons
 from benchmarks.processes import run_python
 
@@ -33,37 +33,41 @@ def _area(module: ModuleType) -> str:
     return module.__name__.removeprefix("benchmarks.").partition("_")[0]
 
 
-def _knock(module: str, door: Door, size: int) -> tuple[float, float, float]:
-    """Return a door's cold and warm seconds, and its peak memory."""
+def _time(module: str, entry: EntryPoint, size: int) -> tuple[float, float, float]:
+    """Return an entry point's cold and warm seconds, and its peak memory."""
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, "cold"), Path(scratch, "warm")]
         folders[0].mkdir()
-        door.make(folders[0], size)
+        entry.make(folders[0], size)
         shutil.copytree(*folders)
         uses = []
         for folder in folders:
             with contextlib.chdir(folder):
-                uses.append(door.use(folder))
+                uses.append(entry.use(folder))
         is_function = callable(uses[0])
-        job = ["function", folders[0], module, door.name] if is_function else ["command", folders, uses]
+        job = ["function", folders[0], module, entry.name] if is_function else ["command", folders, uses]
         start = time.time()
-        cost = run_python("-m", "benchmarks.knock", json.dumps(job, default=str), cwd=_ROOT)
+        cost = run_python("-m", "benchmarks.timed_process", json.dumps(job, default=str), cwd=_ROOT)
     cold, warm = json.loads(cost.output.splitlines()[-1])
     return cold if is_function else cold - start, warm, cost.peak_mb
 
 
-def _doors(only: list[str]) -> None:
-    print("| Door | Sizes | Cold, s | Warm, s | Peak, MB | Growth: time, memory |\n|---|---|---|---|---|---|")
-    for module in _modules("doors"):
-        for door in module.doors():
-            if only and not {_area(module), door.name} & set(only):
+def _entries(only: list[str]) -> None:
+    print(
+        "| Entry point | Sizes | Cold, s | Warm, s | Peak, MB | Growth: time, memory |\n|---|---|---|---|---|---|"
+    )
+    for module in _modules("entries"):
+        for entry in module.entries():
+            if only and not {_area(module), entry.name} & set(only):
                 continue
-            _knock(module.__name__, door, door.sizes[0])  # Fills the caches that an install fills only once.
-            cold, warm, peak = zip(*(_knock(module.__name__, door, size) for size in door.sizes), strict=True)
+            _time(module.__name__, entry, entry.sizes[0])  # Fills the caches that an install fills only once.
+            cold, warm, peak = zip(
+                *(_time(module.__name__, entry, size) for size in entry.sizes), strict=True
+            )
             growth = max(cold[2] / cold[1], warm[2] / warm[1]), peak[2] / peak[1]
             cells = [
-                f"`{door.name}`",
-                f"{' / '.join(f'{size:,}' for size in door.sizes)} {door.unit}",
+                f"`{entry.name}`",
+                f"{' / '.join(f'{size:,}' for size in entry.sizes)} {entry.unit}",
                 *(" / ".join(f"{s:.2g}" if s < 10 else f"{s:.0f}" for s in times) for times in (cold, warm)),
                 " / ".join(f"{mb:.0f}" for mb in peak),
                 f"{growth[0]:.1f}, {growth[1]:.1f}{' (missed)' * (max(growth) > _MOST_GROWTH)}",
@@ -73,12 +77,12 @@ def _doors(only: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="peers, doors or batch; by default all three")
+    parser.add_argument("parts", nargs="*", help="peers, entries or batch; by default all three")
     parser.add_argument(
-        "--only", nargs="+", default=[], help="areas (bubbles, gaze, lab, mixture, saliency) or doors"
+        "--only", nargs="+", default=[], help="areas (bubbles, gaze, lab, mixture, saliency) or entries"
     )
     options = parser.parse_args()
-    parts = options.parts or ["peers", "doors", "batch"]
+    parts = options.parts or ["peers", "entries", "batch"]
     print(
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
     )
@@ -86,8 +90,8 @@ def main() -> None:
         wanted = [m for m in _modules("speed") if not options.only or _area(m) in options.only]
         print_comparisons(row for module in wanted for row in module.comparisons())
         print()
-    if "doors" in parts:
-        _doors(options.only)
+    if "entries" in parts:
+        _entries(options.only)
         print()
     if "batch" in parts:
         import_module("benchmarks.batch").main()

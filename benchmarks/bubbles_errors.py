@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.bubbles_studies import example_study, run_study, users_of
 from gazemix.analysis.bubbles.maps import BandMap, band_maps
-from gazemix.experiments.bubbles_observer import pixel_templates
-from gazemix.experiments.bubbles_stimulus import Stimulus
-from gazemix.experiments.display import Scene
-from gazemix.experiments.simulated import Observer, Reply
+from gazemix.experiments.devices.display import Scene
+from gazemix.experiments.simulation.bubbles_observer import pixel_templates
+from gazemix.experiments.simulation.display import Observer, Reply
+from gazemix.experiments.tasks.bubbles_stimulus import Stimulus
 from gazemix.protocols.progress import track
 from gazemix.protocols.study.classification import Classification
 from gazemix.protocols.study.model import Study

@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 from benchmarks.measure import REFERENCE_DATA
 from gazemix.analysis.bubbles.design import build_design
 from gazemix.analysis.bubbles.estimates import model_estimate
-from gazemix.analysis.bubbles.reading import read_region, read_trials
 from gazemix.analysis.bubbles.scores import score_trials
 from gazemix.analysis.bubbles.trials import Trials
-from gazemix.analysis.report.figures import chart
+from gazemix.analysis.io.bubbles import read_region, read_trials
+from gazemix.analysis.plot.style import chart
 
 FACES = REFERENCE_DATA / "bubbles-faces"
 SIZE, SIGMA_PX = (497, 497), 8.49

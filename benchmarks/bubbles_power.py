@@ -10,11 +10,11 @@ from benchmarks.bubbles_studies import CONDITION, example_study, run_study, user
 from gazemix.analysis.bubbles.maps import band_maps
 from gazemix.analysis.bubbles.power import effect_size
 from gazemix.analysis.bubbles.trials import Trials
-from gazemix.experiments.bubbles_observer import pixel_templates, respond
+from gazemix.experiments.simulation.bubbles_observer import pixel_templates, respond
 from gazemix.protocols.study.classification import Classification
 from gazemix.protocols.study.model import Study
 from gazemix.stimuli.masks import bubble_mask
-from gazemix.workflows.forecast import forecast
+from gazemix.workflows.planning.forecast import forecast
 
 DESIGNS = (  # Pair, effect, participants, trials each.
     ("hatchback", 1.0, 1, 80),

@@ -11,9 +11,9 @@ from benchmarks.bubbles_studies import FULL_HD, FULL_HD_SIGMA_PX, write_full_hd_
 from benchmarks.measure import Comparison, best_time, print_comparisons
 from gazemix.analysis.bubbles.design import build_design
 from gazemix.analysis.bubbles.permutation import permute, shuffles
-from gazemix.analysis.bubbles.reading import read_trials
 from gazemix.analysis.bubbles.scores import score_trials
 from gazemix.analysis.bubbles.trials import Trials
+from gazemix.analysis.io.bubbles import read_trials
 
 PERMUTATIONS = 1000
 

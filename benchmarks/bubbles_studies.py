@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from gazemix.analysis.bubbles.logs import trials_from_records
 from gazemix.analysis.bubbles.trials import Trials
-from gazemix.experiments.bubbles_observer import BubblesObserver
-from gazemix.experiments.simulated import Observer
+from gazemix.experiments.simulation.bubbles_observer import BubblesObserver
+from gazemix.experiments.simulation.display import Observer
 from gazemix.protocols.study.bubbles import Condition
 from gazemix.protocols.study.loading import load_study
 from gazemix.protocols.study.model import Study
-from gazemix.workflows.new import new_study
-from gazemix.workflows.rehearsal import rehearse
+from gazemix.workflows.lab.new import new_study
+from gazemix.workflows.planning.rehearsal import rehearse
 
 CONDITION = Condition(pair="hatchback", question="sport")
 FULL_HD, FULL_HD_SIGMA_PX = (1920, 1080), 32  # A bubble of 1 degree on a usual screen.

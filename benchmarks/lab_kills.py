@@ -22,7 +22,7 @@ from gazemix.cli import main
 from gazemix.protocols.log import read_session
 from gazemix.protocols.records import BubblesTrial, ViewingTrial
 from gazemix.protocols.samples import read_samples
-from gazemix.workflows.new import new_study
+from gazemix.workflows.lab.new import new_study
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from support.lab import Lab

@@ -11,7 +11,7 @@ import psutil  # It comes with PsychoPy.
 from gazemix.protocols.log import read_session
 from gazemix.protocols.records import BubblesTrial
 from gazemix.protocols.study.loading import load_study
-from gazemix.workflows.new import new_study
+from gazemix.workflows.lab.new import new_study
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from support.screen import virtual_screen
@@ -21,7 +21,7 @@ TRIALS, BLOCK = 320, 40
 # Runs first in the session's process. Processor time is the steadier measure under a virtual screen.
 _STOPWATCH = """
 import time
-from gazemix.experiments.window import Window
+from gazemix.experiments.devices.window import Window
 def timed(window, scene, prepare=Window.prepare, done=[None]):
     start = time.process_time()
     prepare(window, scene)

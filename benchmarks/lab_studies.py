@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from gazemix.protocols.study.loading import load_study
-from gazemix.workflows.new import new_study
-from gazemix.workflows.simulate import simulate_study
+from gazemix.workflows.lab.new import new_study
+from gazemix.workflows.planning.simulate import simulate_study
 
 
 def sized_study(folder: Path, sessions: int) -> None:

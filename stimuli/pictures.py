@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps
@@ -64,3 +65,10 @@ def load_picture(
     if size is not None and size != image.size:
         image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
     return np.asarray(image)
+
+
+def resize(array: NDArray, size: tuple[int, int]) -> NDArray:
+    """Resample a picture or map to `size` (width, height), averaging where it shrinks."""
+    return cv2.resize(
+        array, size, interpolation=cv2.INTER_AREA if size[0] < array.shape[1] else cv2.INTER_LINEAR
+    )

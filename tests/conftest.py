@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from gazemix.cli import main
-from gazemix.workflows.new import new_study
+from gazemix.workflows.lab.new import new_study
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")

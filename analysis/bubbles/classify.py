@@ -1,21 +1,22 @@
 """Classification maps from the tables of any Bubbles study."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
-from pydantic import ValidationError
 
 from gazemix.analysis.bubbles.maps import band_maps
-from gazemix.analysis.bubbles.reading import read_region, read_trials
 from gazemix.analysis.bubbles.result import ClassificationMap
-from gazemix.protocols.errors import GazemixError
+from gazemix.analysis.io.bubbles import read_region, read_trials
+from gazemix.protocols.errors import public
 from gazemix.protocols.study.classification import Classification, Method
+from gazemix.protocols.study.loading import checked
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+@public
 def classification_map(
     trials: "Path | str | pd.DataFrame",
     bubbles: "Path | str | pd.DataFrame",
@@ -52,21 +53,16 @@ def classification_map(
     permutations, seed
         Of the significance test.
     """
-    settings = map_settings(
-        method=method, response_times=response_times, alpha=alpha, permutations=permutations, seed=seed
+    settings = checked(
+        Classification,
+        method=method,
+        response_times=response_times,
+        alpha=alpha,
+        permutations=permutations,
+        seed=seed,
     )
     trials, bubbles, region = (Path(s) if isinstance(s, str) else s for s in (trials, bubbles, region))
     size = int(size[0]), int(size[1])
     (own,) = read_trials(trials, bubbles, size, sigma).values()
     mask = None if region is None else read_region(region, size)
     return ClassificationMap(own, settings, band_maps(own, settings, mask))
-
-
-def map_settings(**options: Any) -> Classification:
-    """Check options as the study file's are checked."""
-    try:
-        return Classification(**options)
-    except ValidationError as error:
-        mistake = error.errors()[0]
-        place = "".join(f"{name} = {mistake['input']!r}: " for name in mistake["loc"])
-        raise GazemixError(place + mistake["msg"].removeprefix("Value error, ").rstrip(".") + ".") from None

@@ -16,8 +16,8 @@ from gazemix.analysis.bubbles.design import Design, build_design
 from gazemix.analysis.bubbles.permutation import Null, permute, z_maps
 from gazemix.analysis.bubbles.scores import Vector, score_trials
 from gazemix.analysis.bubbles.trials import Trials
-from gazemix.analysis.report.overlays import resize
 from gazemix.protocols.study.classification import Classification
+from gazemix.stimuli.pictures import resize
 
 _PERMUTATIONS = 2000
 _DRAWS = 1000

@@ -15,6 +15,8 @@ from gazemix.protocols.study.classification import Classification
 if TYPE_CHECKING:
     import pandas as pd
 
+_DENSITY_SIDE = 96
+
 
 @dataclass(frozen=True)
 class ClassificationMap:
@@ -104,3 +106,22 @@ class ClassificationMap:
             "reliability": band.trust.reliability,
             "speed_weight": band.speed_weight,
         }
+
+
+def semantic_densities(result: ClassificationMap) -> tuple[Plane, Plane] | tuple[None, None]:
+    """Add up the bands that have evidence, for the map and its replicates."""
+    width, height = result.trials.size
+    scale = _DENSITY_SIDE / max(width, height)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    stacks = []
+    for band in result.bands.values():
+        if band.regions:
+            planes = np.concatenate([band.density[None], band.replicates])
+            # The blur only smooths over the cells' edges.
+            planes = band.grid.blur(planes, 0.6 * max(band.grid.cell_area_px**0.5, 1 / scale), size)
+            stacks.append(planes / planes[0].sum() * band.regions[0].z)
+    if not stacks:
+        return None, None
+    planes = np.sum(stacks, axis=0) + np.float32(1e-12)
+    planes /= planes.sum((1, 2), keepdims=True)
+    return planes[0], planes[1:]

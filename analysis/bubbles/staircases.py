@@ -1,13 +1,9 @@
 """How the staircases of one condition went, and whether the participants agreed with its answer key."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.bubbles.logs import Records
-from gazemix.analysis.output import write_csv
-from gazemix.analysis.report.page import Block, Table, Text
 
 _STUCK = 0.15  # The share of trials at a limit, from which a staircase is flagged.
 
@@ -49,13 +45,3 @@ def staircase_warnings(table: pd.DataFrame) -> list[str]:
         for trouble, who in troubles.items()
         if who.any()
     ]
-
-
-def staircase_blocks(records: Records, out: Path) -> list[Block]:
-    """Write `staircases.csv` in `out`, and return its warnings and table."""
-    table = staircase_table(records)
-    write_csv(table, out / "staircases.csv", digits=4)
-    caption = (
-        "Staircases, in shares of trials. Late means the second half; visible is the share of the picture."
-    )
-    return [*(Text(text, "warning") for text in staircase_warnings(table)), Table(table, caption)]

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazemix.analysis.gaze.sessions import TRIAL_KEYS
 from gazemix.analysis.gaze.trace import Flags, Floats
+from gazemix.analysis.io.sessions import TRIAL_KEYS
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.study.gaze import Area, DrawnArea
 from gazemix.protocols.study.material import match_pictures

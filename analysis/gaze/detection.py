@@ -1,65 +1,18 @@
 """Fixations, and the saccades between them, from a recording or a table of samples."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.gaze import adaptive, classic
-from gazemix.analysis.gaze.options import Detection, Method, Reading, require_positive
-from gazemix.analysis.gaze.reading import read_recording
+from gazemix.analysis.gaze.options import Detection, Method, require_positive
 from gazemix.analysis.gaze.recording import LABELS, Columns, Recording, as_columns, joined, rows_by, take
 from gazemix.analysis.gaze.trace import Floats, Indices, Means, make_trace
 from gazemix.protocols.errors import GazemixError
 
 _COLUMNS = ("onset_ms", "offset_ms", "duration_ms", "x", "y")
 _LONGEST_SACCADE_MS = 160  # With its wobble. A longer time between fixations holds a blink or a loss.
-
-
-def detect_fixations(
-    gaze: Recording | pd.DataFrame | Path | str,
-    ppd: float,
-    *,
-    method: Method = "adaptive",
-    velocity_deg_s: float = 30.0,
-    dispersion_deg: float = 1.0,
-    min_fixation_ms: float | None = None,
-) -> pd.DataFrame:
-    """Find fixations. Two eyes give one fixation, at their mean position.
-
-    Parameters
-    ----------
-    gaze
-        A file, what `read_gaze` made of it, or a table of `t_ms, x, y` and optionally `eye`.
-        Lost gaze is NaN or (0, 0).
-    ppd
-        Pixels per degree.
-    method
-        `adaptive` sets itself from the recording's rate and noise. `ivt` and `idt` are the velocity and
-        dispersion thresholds of Salvucci and Goldberg (2000). `tracker` takes the events in the file, as does
-        the default where there are no samples.
-    velocity_deg_s, dispersion_deg
-        The thresholds of `ivt` and `idt`.
-    min_fixation_ms
-        The shortest fixation: by default 40 for `adaptive`, 100 for `ivt` and `idt`, and 0 for `tracker`.
-
-    Returns
-    -------
-    DataFrame
-        `onset_ms, offset_ms` (the first and last samples' times), `duration_ms` (one sample more than their
-        difference), `x, y` in pixels, and the amplitudes `saccade_in_deg, saccade_out_deg`, which are NaN
-        across a blink or a loss.
-    """
-    detection = Detection(
-        method=method,
-        velocity_deg_s=velocity_deg_s,
-        dispersion_deg=dispersion_deg,
-        min_fixation_ms=min_fixation_ms,
-    )
-    return find_fixations(
-        gaze if isinstance(gaze, Recording) else read_recording(gaze, Reading()), ppd, detection
-    )
 
 
 def method_for(recording: Recording, detection: Detection) -> Method:

@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from gazemix.analysis.gaze.fixation_table import read_fixations
+from gazemix.analysis.io.fixations import read_fixations
+from gazemix.analysis.io.output import staged, write_csv
 from gazemix.analysis.jobs import open_jobs
-from gazemix.analysis.mixture import prose
 from gazemix.analysis.mixture.grid import Grid
 from gazemix.analysis.mixture.pipeline import Design, Fitted, SemanticChoice, fit_design
 from gazemix.analysis.mixture.scenes import Scene
-from gazemix.analysis.mixture.sections import mixture_report
 from gazemix.analysis.mixture.supplied import MapSource, gather_factors, gather_maps
 from gazemix.analysis.mixture.tables import COLUMNS
 from gazemix.analysis.mixture.usable import FirstFixation, usable_fixations
-from gazemix.analysis.output import staged, write_csv
+from gazemix.analysis.report import findings as prose
+from gazemix.analysis.report.mixture import mixture_report
 from gazemix.analysis.report.page import Bullets, Section, Table, write_page
 from gazemix.analysis.report.references import methods_section
 from gazemix.analysis.results import Results

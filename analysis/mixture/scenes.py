@@ -10,7 +10,7 @@ from gazemix.analysis.mixture.grid import Density, Grid
 from gazemix.analysis.mixture.infomax import edge_clusters, infomax_map, sobel_edges
 from gazemix.analysis.mixture.silhouette import silhouette_map
 from gazemix.analysis.mixture.supplied import MapHandle
-from gazemix.analysis.report.overlays import thumbnail
+from gazemix.analysis.plot.overlays import thumbnail
 from gazemix.protocols.study.mixture import Mixture
 from gazemix.stimuli.pictures import GREY, Picture, load_picture
 

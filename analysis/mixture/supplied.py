@@ -7,9 +7,9 @@ from typing import Protocol
 
 from numpy.typing import ArrayLike, NDArray
 
+from gazemix.analysis.io.maps import checked_map, find_maps, read_map
 from gazemix.analysis.jobs import Jobs
 from gazemix.analysis.mixture.factors import FACTORS
-from gazemix.analysis.saliency.map_files import checked_map, find_maps, read_map
 from gazemix.analysis.stamps import stamp
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.text import canonical

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from gazemix.analysis.mixture.gaussians import GaussianFit
 from gazemix.analysis.mixture.grid import Density, Floats, Grid, normalise
-from gazemix.analysis.report import overlays
-from gazemix.analysis.report.figures import COLOURS
+from gazemix.analysis.plot import overlays
+from gazemix.analysis.plot.style import COLOURS
 from gazemix.analysis.report.page import template
 from gazemix.protocols.text import file_stem
 from gazemix.stimuli.pictures import Picture
@@ -40,9 +39,8 @@ def draw_view(
     # Blurred like the fixations, or every sharp map would leave a ring.
     residual = density - grid.blur(model, fovea_deg)
     peak = float(density.max())
-    scale = preview.shape[1] / grid.size[0]
     pictures = {
-        FIXATIONS: _dotted(preview, xy * scale),
+        FIXATIONS: overlays.dots(preview, xy / grid.size),
         DENSITY: overlays.heat(preview, density),
         MODEL: overlays.heat(preview, model, max(peak, float(model.max()))),
         RESIDUAL: overlays.signed(preview, residual, peak),
@@ -59,15 +57,6 @@ def draw_view(
     if gaussians:
         photo = overlays.encode(preview, "", quality).data
         (out / GAUSSIANS).write_text(_gaussians_svg(gaussians, grid.size, photo), "utf-8")
-
-
-def _dotted(preview: Picture, xy: Floats) -> Picture:
-    drawn = preview.copy()
-    radius = max(1, round(max(preview.shape) / 220))
-    for x, y in xy[:: len(xy) // 3000 + 1].astype(int).tolist():
-        cv2.circle(drawn, (x, y), radius + 1, (0, 0, 0), -1, cv2.LINE_AA)
-        cv2.circle(drawn, (x, y), radius, (255, 214, 60), -1, cv2.LINE_AA)
-    return drawn
 
 
 def _gaussians_svg(fit: GaussianFit, size: tuple[int, int], photo: bytes) -> str:

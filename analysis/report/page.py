@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
+from gazemix.analysis.plot.style import Image
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -34,15 +36,6 @@ class Table:
     caption: str = ""
     file: str = ""
     digits: int = 2
-
-
-@dataclass(frozen=True)
-class Image:
-    """An encoded picture or figure. The caption is also its alternative text."""
-
-    data: bytes
-    media_type: str
-    caption: str
 
 
 @dataclass(frozen=True)

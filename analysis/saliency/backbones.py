@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.report.overlays import resize
 from gazemix.protocols.errors import GazemixError
-from gazemix.stimuli.pictures import Picture
+from gazemix.stimuli.pictures import Picture, resize
 
 VISION_BACKBONE = "facebook/dinov2-small"
 TEXT_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from gazemix.analysis.output import staged, write_csv
-from gazemix.analysis.report.figures import COLOURS, chart
-from gazemix.analysis.report.page import Image, Section, Table, Text, write_page
+from gazemix.analysis.io.output import staged, write_csv
+from gazemix.analysis.plot.style import COLOURS, Image, chart
+from gazemix.analysis.report.page import Section, Table, Text, write_page
 from gazemix.analysis.saliency.ceiling import best_width_deg, ceiling
 from gazemix.analysis.saliency.models import Model, plain_model, saved_maps
 from gazemix.analysis.saliency.viewings import Viewings
-from gazemix.analysis.threads import for_each
+from gazemix.analysis.workers import in_threads
 from gazemix.protocols.errors import GazemixError
 from gazemix.stimuli.pictures import load_picture
 
@@ -108,7 +108,7 @@ def _score_all(
         return [{"model": name, **row} for name, row in rows.items()]
 
     return pd.DataFrame(
-        [row for rows in for_each(score, viewings.sizes, "Comparing", workers) for row in rows]
+        [row for rows in in_threads(score, list(viewings.sizes), "Comparing", workers) for row in rows]
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gazemix.analysis.saliency.boxes import Boxes
+from gazemix.analysis.io.boxes import Boxes
 from gazemix.analysis.saliency.filters import Map, blur, gabor, pyramid, resized
 from gazemix.analysis.saliency.metrics import Floats
 from gazemix.protocols.errors import GazemixError, suggest

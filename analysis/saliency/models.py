@@ -10,16 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazemix.analysis.report.overlays import resize
+from gazemix.analysis.io.maps import find_maps, read_map
 from gazemix.analysis.saliency.bottom_up import BOTTOM_UP_MODELS
 from gazemix.analysis.saliency.filters import Map
 from gazemix.analysis.saliency.learned import Learned, Similar
-from gazemix.analysis.saliency.map_files import find_maps, read_map
 from gazemix.analysis.saliency.target import weighted_features
-from gazemix.protocols.errors import GazemixError, suggest
+from gazemix.protocols.errors import GazemixError, public, suggest
 from gazemix.protocols.resolution import require_ppd
 from gazemix.protocols.text import canonical
-from gazemix.stimuli.pictures import GREY, Picture, load_picture
+from gazemix.stimuli.pictures import GREY, Picture, load_picture, resize
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +39,7 @@ class Saliency:
         return np.array(self.values, dtype, copy=copy)
 
 
+@public
 def saliency_map(image: PictureSource, ppd: float, model: str = "retina", **options: Any) -> Saliency:
     """Predict where a picture draws gaze.
 
@@ -58,10 +58,12 @@ def saliency_map(image: PictureSource, ppd: float, model: str = "retina", **opti
     return build_model(model, **options)(image, ppd)
 
 
+@public
 def build_model(model: str, **options: Any) -> Callable[[PictureSource, float], Saliency]:
     """Prepare a model once, with the options of `saliency_map`. Call the result with a picture and its `ppd`."""
     prepared = prepare(model, **options)
 
+    @public
     def run(image: PictureSource, ppd: float) -> Saliency:
         require_ppd(ppd)
         name = canonical(Path(image).stem) if isinstance(image, Path | str) else ""
@@ -139,7 +141,7 @@ def _target(example: PictureSource) -> Model:
 
 
 def _context(scenes: Path | str, targets: "Path | str | pd.DataFrame") -> Model:
-    from gazemix.analysis.saliency.boxes import Boxes
+    from gazemix.analysis.io.boxes import Boxes
     from gazemix.analysis.saliency.context import Context
 
     context = Context(Path(scenes), Boxes(targets))
@@ -147,7 +149,7 @@ def _context(scenes: Path | str, targets: "Path | str | pd.DataFrame") -> Model:
 
 
 def _meaning(regions: "Path | str | pd.DataFrame", task: str, backbone: str | None = None) -> Model:
-    from gazemix.analysis.saliency.boxes import Boxes
+    from gazemix.analysis.io.boxes import Boxes
     from gazemix.analysis.saliency.meaning import Meaning
 
     meaning = Meaning(Boxes(regions, ["name"]), task, backbone)

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
-from gazemix.analysis.report.overlays import resize
 from gazemix.analysis.saliency.backbones import VisionBackbone, patch_grid
 from gazemix.analysis.saliency.filters import Map, resized
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.limits import require_file
-from gazemix.stimuli.pictures import Picture
+from gazemix.stimuli.pictures import Picture, resize
 
 _PATCHES = (768, 1728)  # A picture is seen at two scales. At 4:3 they are 448 and 672 pixels wide.
 _MEMBERS = 8

@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from gazemix.analysis.output import staged, write_csv
+from gazemix.analysis.io.output import staged, write_csv
 from gazemix.analysis.saliency.backbones import VISION_BACKBONE, VisionBackbone
 from gazemix.analysis.saliency.learned import SHIPPED_READOUT
 from gazemix.analysis.saliency.metrics import Floats

@@ -1,26 +1,18 @@
 """Winner-take-all with inhibition of return (Koch & Ullman, 1985; Itti, Koch & Niebur, 1998)."""
 
-from pathlib import Path
-from typing import Any
-
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazemix.analysis.output import staged, write_csv
-from gazemix.analysis.report.overlays import encode, lines
-from gazemix.analysis.saliency.batch import keep_apart, preview
-from gazemix.analysis.saliency.map_files import checked_map
+from gazemix.analysis.io.maps import checked_map
 from gazemix.analysis.saliency.metrics import Floats
-from gazemix.analysis.saliency.models import Model
-from gazemix.analysis.threads import for_each
-from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.errors import GazemixError, public
 from gazemix.protocols.resolution import require_ppd
-from gazemix.stimuli.pictures import Picture, load_picture
 
 _MOST_FIXATIONS = 1000
 
 
+@public
 def winner_take_all(
     saliency: ArrayLike, ppd: float, fixations: int = 10, radius_deg: float = 2.5, memory: int = 10
 ) -> Floats:
@@ -57,36 +49,3 @@ def _peaks(values: np.ndarray) -> Floats:
     heights = np.zeros(count)
     heights[labels[tops]] = values[tops]
     return middles[1:][np.argsort(-heights[1:], kind="stable")] + 0.5
-
-
-def write_scanpaths(
-    pictures: dict[str, Path], model: Model, ppd: float, out: Path, workers: int | None, **rule: Any
-) -> None:
-    """Write scanpaths.csv, and NAME.jpg with each path numbered on its picture. `rule` goes to `winner_take_all`."""
-    import pandas as pd
-
-    keep_apart(pictures, out)
-    with staged(out, "scanpath", inputs=pictures.values()) as stage:
-
-        def follow(name: str) -> list[tuple[str, int, float, float]]:
-            picture = load_picture(pictures[name])
-            path = winner_take_all(model(picture, ppd, name), ppd, **rule)
-            (stage / f"{name}.jpg").write_bytes(encode(_drawn(picture, path), name).data)
-            return [(name, index, x, y) for index, (x, y) in enumerate(path)]
-
-        rows = [row for path in for_each(follow, pictures, "Scanpaths", workers) for row in path]
-        table = pd.DataFrame(rows, columns=["image", "index", "x", "y"])
-        table.insert(1, "participant", "model")
-        write_csv(table, stage / "scanpaths.csv", digits=6)
-
-
-def _drawn(picture: Picture, path: Floats) -> Picture:
-    small = preview(picture)
-    points = path * (np.array(small.shape[1::-1]) / picture.shape[1::-1])
-    drawn = lines(small, [points] if len(points) else [], closed=False)
-    for index, (x, y) in reversed(list(enumerate(points.astype(int).tolist()))):
-        cv2.circle(drawn, (x, y), 13, (0, 0, 0), cv2.FILLED, cv2.LINE_AA)
-        (width, height), _ = cv2.getTextSize(str(index), cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
-        corner = x - width // 2, y + height // 3
-        cv2.putText(drawn, str(index), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
-    return drawn

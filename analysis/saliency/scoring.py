@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gazemix.analysis.saliency.map_files import checked_map
+from gazemix.analysis.io.maps import checked_map
 from gazemix.analysis.saliency.metrics import Floats, Prediction, fixation_map, pixels
-from gazemix.protocols.errors import GazemixError, suggest
+from gazemix.protocols.errors import GazemixError, public, suggest
 from gazemix.protocols.resolution import require_ppd
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Scores:
     information_gain: float
 
 
+@public
 def score_map(
     saliency: ArrayLike,
     fixations: "ArrayLike | pd.DataFrame",

@@ -9,20 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazemix.analysis.gaze.fixation_table import read_fixations
+from gazemix.analysis.io.fixations import read_fixations
+from gazemix.analysis.io.maps import find_maps, read_map
 from gazemix.analysis.mixture.grid import Grid
 from gazemix.analysis.mixture.usable import FirstFixation, usable_fixations
-from gazemix.analysis.report.overlays import resize
 from gazemix.analysis.saliency.filters import Map
-from gazemix.analysis.saliency.map_files import find_maps, read_map
 from gazemix.analysis.saliency.metrics import Floats, Prediction, pixels
 from gazemix.analysis.saliency.scoring import score_map
-from gazemix.analysis.threads import for_each
+from gazemix.analysis.workers import in_threads
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.picture_files import find_pictures
 from gazemix.protocols.progress import notify
 from gazemix.protocols.resolution import require_ppd
-from gazemix.stimuli.pictures import picture_size
+from gazemix.stimuli.pictures import picture_size, resize
 
 _MOST_NEGATIVES = 120_000  # Past this they are thinned, or the work would grow as the square of the pictures.
 _NARROWEST_CENTRE = 0.05
@@ -130,7 +129,7 @@ def score_folder(
     def score(image: str) -> dict[str, object]:
         return viewings.score(image, read_map(files[image], viewings.sizes[image]), blur_deg, radius_deg)
 
-    return pd.DataFrame(for_each(score, viewings.sizes, "Scoring", workers))
+    return pd.DataFrame(in_threads(score, list(viewings.sizes), "Scoring", workers))
 
 
 def _require_full_size(fixations: pd.DataFrame, sizes: Mapping[str, tuple[int, int]], maps: Path) -> None:

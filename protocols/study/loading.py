@@ -60,6 +60,11 @@ def _read(file: Path) -> dict[str, Any]:
         raise GazemixError(f"{file}: too many brackets are open at once. Close them.") from None
 
 
+def checked(model: type[M], **arguments: Any) -> M:
+    """Check the arguments of a function or command as the study file's settings are checked."""
+    return validated(model, arguments, "")
+
+
 def validated(model: type[M], values: dict[str, Any], source: str) -> M:
     """Build settings from what a user typed. `source` names the file or function in the error."""
     try:
@@ -67,12 +72,15 @@ def validated(model: type[M], values: dict[str, Any], source: str) -> M:
     except ValidationError as error:
         # A mistyped key also shows as a missing one, so it comes first.
         found = sorted(error.errors(), key=lambda mistake: mistake["type"] != "extra_forbidden")
-        lines = [f"{source}: {_explain(model, mistake)}" for mistake in found[:_MOST_MISTAKES]]
+        lines = [
+            ": ".join(filter(None, (source, _explain(model, mistake)))) for mistake in found[:_MOST_MISTAKES]
+        ]
         raise GazemixError("\n".join(lines)) from None
 
 
 def _explain(model: type[BaseModel], mistake: ErrorDetails) -> str:
-    location = mistake["loc"]
+    if not (location := mistake["loc"]):
+        return mistake["msg"].removeprefix("Value error, ")
     first_item = next((i for i, step in enumerate(location) if isinstance(step, int)), len(location))
     *table, key = location[:first_item]
     items = "".join(f", item {s + 1}" if isinstance(s, int) else f", {s}" for s in location[first_item:])

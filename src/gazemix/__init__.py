@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gazemix.analysis.bubbles.classify import classification_map as classification_map
-    from gazemix.analysis.gaze.detection import detect_fixations as detect_fixations
-    from gazemix.analysis.gaze.export.eeg import eeg_events as eeg_events
-    from gazemix.analysis.gaze.reading import read_gaze as read_gaze
+    from gazemix.analysis.io.export.eeg import eeg_events as eeg_events
+    from gazemix.analysis.io.recordings import detect_fixations as detect_fixations
+    from gazemix.analysis.io.recordings import read_gaze as read_gaze
     from gazemix.analysis.mixture.api import fit_factors as fit_factors
     from gazemix.analysis.mixture.gaussians import fit_gaussians as fit_gaussians
     from gazemix.analysis.results import Results as Results
@@ -24,11 +24,11 @@ _HOMES = {
     "analyze": "gazemix.analysis.study",
     "build_model": "gazemix.analysis.saliency.models",
     "classification_map": "gazemix.analysis.bubbles.classify",
-    "detect_fixations": "gazemix.analysis.gaze.detection",
-    "eeg_events": "gazemix.analysis.gaze.export.eeg",
+    "detect_fixations": "gazemix.analysis.io.recordings",
+    "eeg_events": "gazemix.analysis.io.export.eeg",
     "fit_factors": "gazemix.analysis.mixture.api",
     "fit_gaussians": "gazemix.analysis.mixture.gaussians",
-    "read_gaze": "gazemix.analysis.gaze.reading",
+    "read_gaze": "gazemix.analysis.io.recordings",
     "saliency_map": "gazemix.analysis.saliency.models",
     "score_map": "gazemix.analysis.saliency.scoring",
     "winner_take_all": "gazemix.analysis.saliency.scanpath",

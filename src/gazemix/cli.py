@@ -1,6 +1,7 @@
 """The `gazemix` command: finds the subcommands and turns mistakes into short messages."""
 
 import io
+import logging
 import pkgutil
 import sys
 from importlib import import_module
@@ -9,6 +10,7 @@ from cyclopts import App, Parameter
 
 from gazemix import commands
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.progress import LOGGER
 
 
 def build_app(wanted: str = "") -> App:
@@ -30,13 +32,20 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Redirected output on Windows lacks most letters.
+    notes = logging.StreamHandler()
+    notes.setFormatter(logging.Formatter("%(for_command)s"))
+    LOGGER.addHandler(notes)
+    LOGGER.propagate = False
     try:
         build_app(*arguments[:1])(arguments)
     except GazemixError as error:
-        sys.exit(f"gazemix: {error}")
+        sys.exit(f"gazemix: {getattr(error, 'for_command', error)}")
     except MemoryError:
         sys.exit(
             "gazemix: out of memory. Close other programs, or try `--workers 1` or fewer files at a time."
         )
     except OSError as error:
         sys.exit(f"gazemix: {error.filename}: {error.strerror}." if error.filename else f"gazemix: {error}")
+    finally:
+        LOGGER.removeHandler(notes)
+        LOGGER.propagate = True

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from gazemix.workflows.new import new_study
+from gazemix.workflows.lab.new import new_study
 from support.bubbles import SPOT, at, tables
 from support.studies import configure, edit
 

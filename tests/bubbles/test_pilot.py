@@ -7,11 +7,11 @@ from PIL import Image
 
 from gazemix.analysis.bubbles.logs import trials_from_records
 from gazemix.analysis.bubbles.maps import band_maps
-from gazemix.experiments.bubbles_observer import BubblesObserver, pixel_template
+from gazemix.experiments.simulation.bubbles_observer import BubblesObserver, pixel_template
 from gazemix.protocols.study.loading import load_study
-from gazemix.workflows.forecast import forecast
-from gazemix.workflows.pilot_advice import recommendation
-from gazemix.workflows.rehearsal import rehearse
+from gazemix.workflows.planning.forecast import forecast
+from gazemix.workflows.planning.pilot_advice import recommendation
+from gazemix.workflows.planning.rehearsal import rehearse
 from support.lab import Lab
 from support.studies import configure
 

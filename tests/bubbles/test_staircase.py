@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import ndtr
 
-from gazemix.experiments.staircase import new_staircase
+from gazemix.experiments.tasks.staircase import new_staircase
 from gazemix.protocols.study.bubbles import Staircase
 from support.studies import configure
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazemix.analysis.bubbles.study import study_map
+from gazemix.analysis.report.study_map import study_map
 from gazemix.protocols.log import read_session
 from gazemix.protocols.records import BubblesTrial
 from gazemix.protocols.study.loading import load_study

@@ -3,14 +3,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from gazemix.experiments.bubbles_stimulus import Stimulus
-from gazemix.experiments.bubbles_task import run_bubbles
-from gazemix.experiments.session import Sitting
-from gazemix.experiments.simulated import Reply, SimulatedDisplay
+from gazemix.experiments.simulation.display import Reply, SimulatedDisplay
+from gazemix.experiments.tasks.bubbles_stimulus import Stimulus
+from gazemix.experiments.tasks.bubbles_task import run_bubbles
+from gazemix.experiments.tasks.session import SessionState
 from gazemix.protocols.records import BubblesTrial
 from gazemix.protocols.study.loading import load_study
 from gazemix.stimuli.bands import apply_band_masks, band_counts, low_passes
-from gazemix.workflows.sitting import new_stage
+from gazemix.workflows.lab.session_setup import new_stage
 from support.studies import configure
 
 
@@ -33,9 +33,9 @@ class Person:
 def sit(folder, person, **settings):
     configure(folder, "bubbles", **settings)
     study = load_study(folder)
-    sitting = Sitting(study.settings, study.pictures, 7, "A")
-    run_bubbles(sitting, new_stage(SimulatedDisplay(person, 60), study.settings, "bubbles"))
-    return sitting.select(BubblesTrial)
+    state = SessionState(study.settings, study.pictures, 7, "A")
+    run_bubbles(state, new_stage(SimulatedDisplay(person, 60), study.settings, "bubbles"))
+    return state.select(BubblesTrial)
 
 
 def test_a_session_has_exactly_its_scored_trials_and_balanced_sides(folder):

@@ -6,8 +6,8 @@ def analysis(folder):
     import pandas as pd
 
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.new import new_study
-    from gazemix.workflows.simulate import simulate_study
+    from gazemix.workflows.lab.new import new_study
+    from gazemix.workflows.planning.simulate import simulate_study
     from support.fixations import blob, planted, write_pictures
     from support.studies import configure
 

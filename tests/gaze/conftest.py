@@ -1,6 +1,6 @@
 import pytest
 
-from gazemix.analysis.gaze.sessions import session_gaze
+from gazemix.analysis.io.sessions import session_gaze
 from gazemix.protocols.log import read_session
 from gazemix.protocols.records import ViewingTrial
 from gazemix.protocols.study.loading import load_study

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazemix import GazemixError, detect_fixations, read_gaze
-from gazemix.analysis.gaze.sessions import session_gaze
+from gazemix.analysis.io.sessions import session_gaze
 from gazemix.cli import main
 from gazemix.protocols.log import read_session
 from gazemix.protocols.study.loading import load_study

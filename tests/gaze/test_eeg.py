@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from gazemix import GazemixError, eeg_events
-from gazemix.analysis.gaze.export.clocks import Triggers, fit_clocks
+from gazemix.analysis.io.export.clocks import Triggers, fit_clocks
 from support.recordings import PPD, block, far_places, scanpath, trial, write_asc
 
 SFREQ, FIRST_SAMPLE = 500, 1000

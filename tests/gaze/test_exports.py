@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gazemix import GazemixError, read_gaze
-from gazemix.analysis.gaze.fixation_table import read_fixations
+from gazemix.analysis.io.fixations import read_fixations
 from support.recordings import PPD, SCREEN, scanpath, trial, write_asc
 
 PLACES = [(960, 540), (710, 390), (1200, 700)]

@@ -10,7 +10,7 @@ import pytest
 from openpyxl import Workbook
 
 from gazemix import GazemixError
-from gazemix.analysis import files
+from gazemix.analysis.io import files
 
 _CAPPED = """
 import resource, sys

@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from gazemix import GazemixError
-from gazemix.analysis.gaze.figures import scanpath as draw_scanpath
 from gazemix.analysis.gaze.measures import fixation_map, time_course, with_modes
-from gazemix.analysis.gaze.study import gaze_report
+from gazemix.analysis.plot.overlays import scanpath as draw_scanpath
+from gazemix.analysis.report.gaze import gaze_report
 from gazemix.protocols.study.loading import load_study
 from support.recordings import block, scanpath, write_asc
 from support.studies import configure

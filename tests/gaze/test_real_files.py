@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from gazemix import GazemixError, detect_fixations, read_gaze
-from gazemix.analysis.gaze.fixation_table import read_fixations
+from gazemix.analysis.io.fixations import read_fixations
 from support.needs import reference_data
 
 EYELINK = {  # Eyes, samples of each, fixations, blocks.
@@ -114,7 +114,7 @@ def test_remote_samples_are_gaze_and_not_the_head_target():
 
 def test_fractions_of_the_screen_need_its_size():
     name = "tobii/tx300_i2mc_1.tsv"
-    with pytest.raises(GazemixError, match="--screen"):
+    with pytest.raises(GazemixError, match=r"screen=\(1920, 1080\)"):
         detect_fixations(export(name), 40)
     samples = export(name, screen=(1920, 1080)).samples
     raw = pd.read_csv(reference_data(f"exports/{name}"), sep="\t")

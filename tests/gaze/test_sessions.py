@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gazemix.analysis.gaze.study import gaze_report
+from gazemix.analysis.report.gaze import gaze_report
 from gazemix.protocols.study.loading import load_study
 from support.recordings import Planted, block, scanpath, trial, write_asc
 from support.studies import configure

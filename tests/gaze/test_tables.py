@@ -6,7 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from gazemix import GazemixError
-from gazemix.analysis.tables import read_table
+from gazemix.analysis.io.tables import read_table
 
 CLEAN = "participant,image,x\n007,Citroën,1.5\n012,b,-20.25\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gazemix.experiments.gaze_checks import Gate
+from gazemix.experiments.tasks.gaze_checks import Gate
 from gazemix.protocols import quality
 from gazemix.protocols.records import Calibration, Decision, ViewingTrial
 from gazemix.protocols.samples import SAMPLE, read_samples

@@ -7,7 +7,7 @@ from PIL import Image, ImageEnhance
 from gazemix.protocols.study.words import Words
 from gazemix.stimuli.alignment import pair_flaws
 from gazemix.stimuli.pictures import load_picture
-from gazemix.workflows.acceptance import MARKS
+from gazemix.workflows.lab.acceptance import MARKS
 from support import needs
 
 

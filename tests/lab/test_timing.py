@@ -3,7 +3,7 @@ from itertools import accumulate
 import numpy as np
 import pytest
 
-from gazemix.experiments.rig import measure_refresh
+from gazemix.experiments.devices.rig import measure_refresh
 from gazemix.protocols.records import BubblesTrial, Rig, ViewingTrial
 from support.lab import FakeWindow
 

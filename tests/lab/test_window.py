@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import ExifTags, Image
 
-from gazemix.experiments.simulated import Reply
+from gazemix.experiments.simulation.display import Reply
 from gazemix.protocols.records import BubblesTrial, Calibration, Ended, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from gazemix.protocols.study.loading import load_study

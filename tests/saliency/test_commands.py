@@ -6,8 +6,8 @@ from PIL import Image
 from scipy import stats
 
 from gazemix import GazemixError, saliency_map, score_map
+from gazemix.analysis.io.maps import read_map
 from gazemix.analysis.saliency import backbones
-from gazemix.analysis.saliency.map_files import read_map
 from support.displays import BLACK, RED, WHITE, peaks_at, save, spots
 from support.needs import reference_data
 

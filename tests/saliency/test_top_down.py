@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gazemix import GazemixError, build_model, saliency_map
-from gazemix.analysis.saliency.boxes import Boxes
+from gazemix.analysis.io.boxes import Boxes
 from gazemix.analysis.saliency.context import Context
 from gazemix.analysis.saliency.models import predict
 from gazemix.stimuli.pictures import load_picture

@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
-from gazemix.analysis.output import staged, write_csv
+from gazemix.analysis.io.output import staged, write_csv
 from gazemix.protocols.errors import GazemixError
 
 
@@ -49,7 +49,7 @@ def test_a_run_that_is_killed_among_its_moves_can_be_repeated(tmp_path, moves):
     write(tmp_path, "first", "a.csv")
     script = f"""
 import itertools, os, pathlib
-from gazemix.analysis.output import staged
+from gazemix.analysis.io.output import staged
 count, replace = itertools.count(), os.replace
 os.replace = lambda *paths: os._exit(9) if next(count) == {moves} else replace(*paths)
 with staged(pathlib.Path(), "fit") as stage:

@@ -5,11 +5,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from gazemix.experiments import rig
-from gazemix.experiments.bubbles_stimulus import Stimulus
-from gazemix.experiments.display import Press
-from gazemix.experiments.simulated import Reply, SimulatedDisplay
-from gazemix.experiments.viewing_plan import PlannedView
+from gazemix.experiments.devices import rig
+from gazemix.experiments.devices.display import Press
+from gazemix.experiments.simulation.display import Reply, SimulatedDisplay
+from gazemix.experiments.tasks.bubbles_stimulus import Stimulus
+from gazemix.experiments.tasks.viewing_plan import PlannedView
 from gazemix.protocols.log import read_session
 from support.fake_eyelink import NAME, Host
 from support.studies import configure, edit
@@ -112,9 +112,9 @@ class Lab:
         self.refresh_hz = 60
         self.host = Host(lambda: self.window.now() if self.window else 0, self.person.gaze)
         self.host.install(monkeypatch)
-        monkeypatch.setattr("gazemix.workflows.run.require_psychopy", lambda: None)
+        monkeypatch.setattr("gazemix.workflows.lab.run.require_psychopy", lambda: None)
         for module in ("run", "check", "acceptance"):
-            monkeypatch.setattr(f"gazemix.workflows.{module}.open_window", self._open)
+            monkeypatch.setattr(f"gazemix.workflows.lab.{module}.open_window", self._open)
         self.configure("tracker", address=f'"{NAME}"')
         self.configure("viewing", exposure_s=1, warm_up="[]")
         self.configure("bubbles", trials=8, practice_trials=2, unmasked_trials=0)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from gazemix.experiments.window import Window
+from gazemix.experiments.devices.window import Window
 from support import fake_eyelink
 from support.lab import Person
 

@@ -16,7 +16,7 @@ def command(study: Path, /, *, mouse: bool = False) -> None:
         The mouse pointer stands in for the eye tracker.
     """
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.acceptance import accept_rig
-    from gazemix.workflows.check import report
+    from gazemix.workflows.lab.acceptance import accept_rig
+    from gazemix.workflows.lab.check import report
 
     report(accept_rig(load_study(study), mouse=mouse))

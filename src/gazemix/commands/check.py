@@ -16,6 +16,6 @@ def command(study: Path, /, *, no_rig: bool = False) -> None:
         Away from the lab: open no window, and call no tracker.
     """
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.check import check_study, report
+    from gazemix.workflows.lab.check import check_study, report
 
     report(check_study(load_study(study), rig=not no_rig))

@@ -55,11 +55,17 @@ def command(
     seed
         Of the permutations.
     """
-    from gazemix.analysis.bubbles.batch import classify_files
-    from gazemix.analysis.bubbles.classify import map_settings
+    from gazemix.protocols.study.classification import Classification
+    from gazemix.protocols.study.loading import checked
+    from gazemix.workflows.batch.classify import classify_files
 
-    settings = map_settings(
-        method=method, response_times=not accuracy_only, alpha=alpha, permutations=permutations, seed=seed
+    settings = checked(
+        Classification,
+        method=method,
+        response_times=not accuracy_only,
+        alpha=alpha,
+        permutations=permutations,
+        seed=seed,
     )
     findings = classify_files(
         trials, bubbles, size, sigma, region=region, by=by, pictures=pictures, settings=settings, out=out

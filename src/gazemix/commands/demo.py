@@ -15,7 +15,7 @@ def command(folder: Path = Path("gazemix-demo"), /) -> None:
     folder
         Where the study is made. An earlier demo there is analysed again.
     """
-    from gazemix.workflows.demo import prepare_demo
+    from gazemix.workflows.planning.demo import prepare_demo
 
     prepare_demo(folder)
     analyze.command(folder, data="simulated", workers=1)

@@ -33,7 +33,7 @@ def command(
     pilot
         The session is a pilot.
     """
-    from gazemix.workflows.amend import amend
+    from gazemix.workflows.lab.amend import amend
 
     tasks = amend(study, "included" if undo else "excluded", participant, reason, task, pilot=pilot)
     print(f"{participant} is {'included again in' if undo else 'excluded from'} {tasks}.")

@@ -34,7 +34,7 @@ def bids(
     workers
         How many processes. By default, one for each core.
     """
-    from gazemix.analysis.gaze.export.bids import export_bids
+    from gazemix.analysis.io.export.bids import export_bids
     from gazemix.protocols.progress import notify
     from gazemix.protocols.sessions import select_sessions
     from gazemix.protocols.study.loading import load_study
@@ -81,8 +81,8 @@ def events(
     """
     import numpy as np
 
-    from gazemix.analysis.gaze.export.eeg import eeg_events
-    from gazemix.analysis.output import staged, write_csv
+    from gazemix.analysis.io.export.eeg import eeg_events
+    from gazemix.analysis.io.output import staged, write_csv
 
     found = eeg_events(gaze, triggers, sfreq, ppd=ppd, message=message)
     with staged(out, "events", inputs=[gaze, triggers]) as stage:

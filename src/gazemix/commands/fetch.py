@@ -15,7 +15,7 @@ def command(study: Path, /) -> None:
     """
     from gazemix.protocols.errors import GazemixError
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.fetch import fetch_study
+    from gazemix.workflows.lab.fetch import fetch_study
 
     failed = 0
     for participant, transfer in fetch_study(load_study(study)):

@@ -33,8 +33,8 @@ def command(
     workers
         How many processes. By default, one for each core.
     """
-    from gazemix.analysis.gaze.batch import find_recordings, fixations_of
-    from gazemix.analysis.output import staged_file, write_csv
+    from gazemix.analysis.io.output import staged_file, write_csv
+    from gazemix.workflows.batch.recordings import find_recordings, fixations_of
 
     recordings = find_recordings(files, passing_over=[out])
     with staged_file(out, "fixations", inputs=recordings) as file:

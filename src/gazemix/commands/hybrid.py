@@ -29,7 +29,7 @@ def command(
     """
     from PIL import Image
 
-    from gazemix.analysis.output import staged_file
+    from gazemix.analysis.io.output import staged_file
     from gazemix.stimuli.hybrids import hybrid
     from gazemix.stimuli.pictures import load_picture
 

@@ -50,14 +50,14 @@ def command(
     workers
         How many processes. By default, one for each core.
     """
-    from gazemix.analysis.gaze.batch import find_recordings
-    from gazemix.analysis.gaze.outside.intake import Intake
-    from gazemix.analysis.gaze.outside.placing import Catalogue
-    from gazemix.analysis.gaze.outside.trial_table import read_areas, read_trial_table
+    from gazemix.analysis.io.importing.intake import Intake
+    from gazemix.analysis.io.importing.placing import Catalogue
+    from gazemix.analysis.io.importing.trial_table import read_areas, read_trial_table
     from gazemix.protocols.changes import listed
-    from gazemix.workflows.import_report import findings, write_preview
-    from gazemix.workflows.import_study import open_target
-    from gazemix.workflows.importing import import_recordings
+    from gazemix.workflows.batch.import_report import findings, write_preview
+    from gazemix.workflows.batch.import_study import open_target
+    from gazemix.workflows.batch.importing import import_recordings
+    from gazemix.workflows.batch.recordings import find_recordings
 
     recordings = find_recordings(
         files, passing_over=[study / "data", study / "results", *filter(None, (table, areas))]

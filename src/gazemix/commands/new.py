@@ -15,6 +15,6 @@ def command(folder: Path, /, *, protocol: str = "paper") -> None:
     protocol
         `paper` (both tasks), `viewing` or `bubbles`.
     """
-    from gazemix.workflows.new import new_study
+    from gazemix.workflows.lab.new import new_study
 
     print(f"Wrote {new_study(folder, protocol)}. Edit it, then run `gazemix check` on its folder.")

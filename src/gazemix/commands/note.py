@@ -30,6 +30,6 @@ def command(
     pilot
         The session is a pilot.
     """
-    from gazemix.workflows.amend import amend
+    from gazemix.workflows.lab.amend import amend
 
     print(f"Noted for {participant} in {amend(study, 'note', participant, text, task, pilot=pilot)}.")

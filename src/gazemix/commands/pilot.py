@@ -16,7 +16,7 @@ def command(study: Path, /, *, workers: int | None = None) -> None:
         How many processes to use. By default, all cores once the work is large enough.
     """
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.pilot import pilot_study
+    from gazemix.workflows.planning.pilot import pilot_study
 
     advice, report = pilot_study(load_study(study), workers)
     print(*advice, f"Wrote {report}.", sep="\n")

@@ -33,7 +33,7 @@ def command(
     pilot
         The session is a pilot.
     """
-    from gazemix.workflows.amend import amend
+    from gazemix.workflows.lab.amend import amend
 
     tasks = amend(study, "renamed", participant, reason, task, pilot=pilot, new_id=new_id)
     print(f"{participant} is now {new_id} in {tasks}.")

@@ -47,8 +47,8 @@ def command(
     """
     from gazemix.protocols.errors import GazemixError
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.admission import Request
-    from gazemix.workflows.run import run_session
+    from gazemix.workflows.lab.enrolment import Request
+    from gazemix.workflows.lab.run import run_session
 
     request = Request(task, participant, pilot, yes, trials, group, mouse, allow_seen)
     ended, log = run_session(load_study(study), request)

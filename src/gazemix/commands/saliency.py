@@ -51,9 +51,9 @@ def command(
     workers
         How many pictures to work on at once. By default one for each core, up to 8.
     """
-    from gazemix.analysis.saliency.batch import name_pictures, write_maps
     from gazemix.analysis.saliency.models import prepare
     from gazemix.protocols.resolution import require_ppd
+    from gazemix.workflows.batch.saliency import name_pictures, write_maps
 
     require_ppd(ppd)
     pictures = name_pictures(images)

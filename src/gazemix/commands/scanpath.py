@@ -41,11 +41,10 @@ def command(
     workers
         How many pictures to work on at once. By default one for each core, up to 8.
     """
-    from gazemix.analysis.saliency.batch import name_pictures
     from gazemix.analysis.saliency.models import plain_model, saved_maps
-    from gazemix.analysis.saliency.scanpath import write_scanpaths
     from gazemix.protocols.errors import GazemixError
     from gazemix.protocols.resolution import require_ppd
+    from gazemix.workflows.batch.saliency import name_pictures, write_scanpaths
 
     require_ppd(ppd)
     if model and maps:

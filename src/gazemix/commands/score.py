@@ -44,7 +44,7 @@ def command(
     workers
         How many pictures to work on at once. By default one for each core, up to 8.
     """
-    from gazemix.analysis.output import staged_file, write_csv
+    from gazemix.analysis.io.output import staged_file, write_csv
     from gazemix.analysis.saliency.viewings import read_viewings, score_folder
 
     viewings = read_viewings(fixations, images or maps, ppd, first, screen, of_maps=not images)

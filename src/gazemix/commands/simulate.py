@@ -19,7 +19,7 @@ def command(study: Path, /, *, workers: int | None = None) -> None:
     """
     from gazemix.protocols.register import pool_folder
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.simulate import simulate_study
+    from gazemix.workflows.planning.simulate import simulate_study
 
     loaded = load_study(study)
     simulate_study(loaded, workers)

@@ -14,6 +14,6 @@ def command(study: Path, /) -> None:
         The study's folder.
     """
     from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.status import status_lines
+    from gazemix.workflows.lab.status import status_lines
 
     print("\n".join(status_lines(load_study(study))))

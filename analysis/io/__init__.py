@@ -1,0 +1,1 @@
+"""Files in and out: tables, trackers' formats, importing, exports, and the one writer of results."""

@@ -1,0 +1,150 @@
+"""A study's sessions as a BIDS dataset (specification 1.11)."""
+
+import json
+import re
+import shutil
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+
+import pandas as pd
+
+from gazemix.analysis.io.export.bids_files import presentation, write_json, write_tsv
+from gazemix.analysis.io.export.bids_gaze import write_viewing
+from gazemix.analysis.io.output import owned_files, staged
+from gazemix.analysis.workers import in_processes
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.log import Session
+from gazemix.protocols.records import BubblesTrial, ViewingTrial
+from gazemix.protocols.sessions import Selection
+from gazemix.protocols.study.model import Study
+from gazemix.protocols.text import key
+
+_BUBBLES = {
+    "trial": "The trial's number in the session.",
+    "phase": "'unmasked', 'practice' or 'main'. Only main trials enter the staircase and the map.",
+    "block": "The block's number.",
+    "pair": "The pair of pictures.",
+    "pictures": "The pictures' files under stimuli/, from left to right.",
+    "width_px": "The width at which each picture was shown, in screen pixels.",
+    "height_px": "The height at which each picture was shown, in screen pixels.",
+    "sigma_px": "A bubble's standard deviation, in screen pixels.",
+    "bubbles": "The number of bubbles.",
+    "centres": "The bubbles' centres as a JSON list of [x, y], in pixels from the shown picture's top left.",
+    "bands": "Each bubble's spatial-frequency band as a JSON list, 1 being the finest.",
+    "visible": "The share of the picture that the mask revealed.",
+    "response": "The picture that was chosen.",
+    "correct": "'true' if that was the right one.",
+}
+_ORIGINS = {
+    "participants": "",
+    "pilot": "These are pilot runs, not the study's participants. ",
+    "simulated": "The participants are simulated. ",
+}
+_README = """# {title}
+
+{origin}This dataset was exported by gazemix. In the task `viewing`, participants looked at pictures while their gaze
+was recorded. In the task `bubbles`, they chose between two pictures seen through a mask of Gaussian apertures.
+Each table's columns are described in the JSON file of the same name. The pictures are in `stimuli/`, at their
+own resolution; each trial gives the size at which they were shown.
+"""
+
+
+def export_bids(study: Study, selection: Selection, out: Path, workers: int | None = None) -> int:
+    """Write the selected sessions and their pictures in `out`. Return how many people."""
+    if any(out.glob("[!.]*")) and not owned_files(out, "bids"):
+        raise GazemixError(f"{out}: this folder holds other files, and is left as it is. Choose a new one.")
+    if not (sessions := [*selection.bubbles, *selection.viewing]):
+        reasons = [f"{each.participant}: {each.reason}" for each in selection.left_out]
+        raise GazemixError("\n".join([f"{study.data}: no session can be exported.", *reasons]))
+    labels = _labels(session.participant for session in sessions)
+    editable = ("dataset_description.json", "README.md")
+    with staged(out, "bids", editable=editable) as stage:
+        stimuli = _copy_pictures(study, sessions, stage / "stimuli")
+        work = partial(_write_session, labels, stimuli, stage.resolve())
+        list(in_processes(work, sessions, "Exporting", workers))
+        _write_participants(sessions, labels, stage)
+        description = {
+            "Name": study.settings.title,
+            "BIDSVersion": "1.11.0",
+            "DatasetType": "raw",
+            "GeneratedBy": [{"Name": "gazemix", "Version": version("gazemix")}],
+        }
+        write_json(description, stage / "dataset_description.json")
+        readme = _README.format(title=study.settings.title, origin=_ORIGINS[selection.pool])
+        (stage / "README.md").write_text(readme, "utf-8")
+    return len(labels)
+
+
+def _labels(names: Iterable[str], others: str = "") -> dict[str, str]:
+    """Spell each name in ASCII letters, digits and `others`, distinct even where case is ignored."""
+    plain = {name: re.sub(f"[^A-Za-z0-9{others}]", "", unicodedata.normalize("NFKD", name)) for name in names}
+    labels: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in sorted(plain, key=lambda name: (plain[name] != name, name)):
+        stem = plain[name].lstrip("-.") or "p"
+        choices = (stem if number == 1 else f"{stem}x{number}" for number in count(1))
+        labels[name] = next(label for label in choices if label.casefold() not in taken)
+        taken.add(labels[name].casefold())
+    return labels
+
+
+def _copy_pictures(study: Study, sessions: Sequence[Session], folder: Path) -> dict[str, str]:
+    shown = {trial.picture for session in sessions for trial in session.select(ViewingTrial)}
+    shown |= {
+        name for session in sessions for trial in session.select(BubblesTrial) for name in trial.pictures
+    }
+    folder.mkdir()
+    labels = _labels(shown & study.pictures.keys(), others="_.-")
+    names = {name: label + study.pictures[name].suffix for name, label in labels.items()}
+    for name, file in names.items():
+        shutil.copyfile(study.pictures[name], folder / file)
+    return names
+
+
+def _write_session(
+    labels: Mapping[str, str], stimuli: Mapping[str, str], out: Path, session: Session
+) -> None:
+    label = labels[session.participant]
+    if session.header.task == "viewing":
+        write_viewing(session, label, stimuli, out)
+        return
+    rows = [
+        {"trial_type": trial.question, "response_time": trial.rt_s}
+        | trial.model_dump(include=set(_BUBBLES))
+        | trial.placements[0].model_dump(include={"width_px", "height_px"})
+        | {
+            "pictures": ", ".join(stimuli.get(name, name) for name in trial.pictures),
+            "bubbles": len(trial.centres),
+            "centres": json.dumps(trial.centres),
+            "bands": json.dumps(trial.bands) if trial.bands else None,
+        }
+        for trial in session.select(BubblesTrial)
+    ]
+    stem = out / f"sub-{label}" / "beh" / f"sub-{label}_task-bubbles_beh"
+    write_tsv(
+        pd.DataFrame(rows, columns=["trial_type", "response_time", *_BUBBLES]), stem.with_suffix(".tsv")
+    )
+    columns = {
+        name: {"Description": text} for name, text in {"trial_type": "The question.", **_BUBBLES}.items()
+    }
+    write_json(columns | presentation(session), stem.with_suffix(".json"))
+
+
+def _write_participants(sessions: Sequence[Session], labels: Mapping[str, str], out: Path) -> None:
+    people = {name: {"participant_id": f"sub-{label}", "study_id": name} for name, label in labels.items()}
+    about = {"study_id": "The participant's id in the study."}
+    for session in sessions:
+        own, task = people[session.participant], session.header.task
+        own[f"{task}_group"], about[f"{task}_group"] = session.header.group, f"The group in the task {task}."
+        # BIDS fixes the values of `age` and `sex`, which a study's own questions need not keep to.
+        for name, answer in session.answers.items():
+            own[f"answer_{key(name)}"], about[f"answer_{key(name)}"] = (
+                answer,
+                f"The answer to the question {name}.",
+            )
+    write_tsv(pd.DataFrame(people.values()).sort_values("participant_id"), out / "participants.tsv")
+    write_json({name: {"Description": text} for name, text in about.items()}, out / "participants.json")

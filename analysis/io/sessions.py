@@ -1,0 +1,226 @@
+"""A viewing session's fixations, the quality of each trial, and what was dropped and why."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gazemix.analysis.gaze.detection import find_fixations, method_for
+from gazemix.analysis.gaze.options import Detection, Method
+from gazemix.analysis.gaze.recording import EYES, SAMPLE_COLUMNS, Recording, as_columns, as_table
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.io.recordings import read_gaze
+from gazemix.protocols import quality
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.geometry import inside
+from gazemix.protocols.log import Session
+from gazemix.protocols.records import Calibration, Imported, Rig, ViewingTrial
+from gazemix.protocols.samples import Samples, read_samples
+from gazemix.protocols.study.gaze import Area, Gaze
+from gazemix.protocols.study.material import FREE_VIEWING
+from gazemix.protocols.study.model import Study
+
+TRIAL_KEYS = {"participant": "str", "trial": "int64", "picture": "str", "question": "str"}
+_FIXATIONS = {"index": "int64", "onset_ms": "f8", "duration_ms": "f8", "x": "f8", "y": "f8"} | {
+    "saccade_in_deg": "f8",
+    "saccade_out_deg": "f8",
+    "cut": "bool",
+}
+_QUALITY = (
+    "duration_ms",
+    "loss",
+    "precision_rms_deg",
+    "precision_sd_deg",
+    "offset_deg",
+    "calibration_error_deg",
+)
+_TRIALS = {
+    "kept": "bool",
+    "fixations": "int64",
+    "method": "str",
+    "width_px": "int64",
+    "height_px": "int64",
+    "ppd": "f8",
+}
+_DROPPED = {"what": "str", "reason": "str", "detail": "str", "onset_ms": "f8", "x": "f8", "y": "f8"}
+
+_REACTION_MS = 80  # No saccade answers a picture sooner.
+_DOT_RADIUS_DEG = 2
+
+
+@dataclass(frozen=True)
+class SessionGaze:
+    """The main trials of one session. Times run from a picture's onset, and positions are in its pixels.
+
+    `fixations` holds those that were kept; `index` counts all of a trial's, and `cut` marks one that the
+    picture's onset or end cut short. `areas` holds the areas of interest that came with imported trials.
+    """
+
+    fixations: pd.DataFrame
+    trials: pd.DataFrame
+    dropped: pd.DataFrame
+    areas: dict[int, tuple[Area, ...]]
+
+
+def session_gaze(session: Session, study: Study) -> SessionGaze:
+    """Detect a session's fixations and apply the study's rules to them."""
+    rules = study.settings.gaze
+    errors = {each.number: each.mean_error_deg for each in session.select(Calibration)}
+    main = [trial for trial in session.select(ViewingTrial) if trial.phase == "main"]
+    judged = []
+    for name in dict.fromkeys(trial.gaze_file for trial in main):
+        trials = [trial for trial in main if trial.gaze_file == name]
+        samples = samples_in_order(session.path.with_name(name))
+        found, method = _screen_fixations(session, trials[0], samples, rules)
+        columns = as_columns(found)
+        times = samples["t_ms"].copy()
+        for trial in trials:
+            first, last = np.searchsorted(times, [trial.onset_ms - quality.DOT_WINDOW_MS, trial.offset_ms])
+            own = _of_trial(columns, trial)
+            measured = _measure(trial, samples[first:last], own) | {"method": method}
+            measured["calibration_error_deg"] = errors.get(trial.calibration or -1, trial.validation_deg)
+            judged.append((trial, own, measured, _fault(trial, measured, times, len(own["x"]), rules)))
+    share = np.mean([fault is not None for *_, fault in judged] or [False])
+    overall = ("too many dropped trials", f"{share:.0%} of all") if share > rules.max_dropped_trials else None
+
+    fixations, rows = [], []
+    dropped: list[dict[str, Any]] = [
+        dict(zip(TRIAL_KEYS, (session.participant, number, picture, ""), strict=True))
+        | {"what": "trial", "reason": "not imported", "detail": f"{source.file}: {reason}"}
+        for source in session.select(Imported)
+        for number, picture, reason in source.left_out
+    ]
+    for trial, own, measured, fault in judged:
+        labels = (session.participant, trial.trial, trial.picture, trial.question or FREE_VIEWING)
+        keys = dict(zip(TRIAL_KEYS, labels, strict=True))
+        reasons = _fixation_faults(own, trial, rules)
+        if fault := fault or overall:
+            dropped.append(keys | {"what": "trial", "reason": fault[0], "detail": fault[1]})
+        else:
+            for i, values in enumerate(zip(*own.values(), strict=True)):
+                row = keys | dict(zip(own, values, strict=True))
+                if reasons[i]:
+                    dropped.append(row | {"what": "fixation", "reason": reasons[i], "detail": ""})
+                else:
+                    fixations.append(row)
+        count = 0 if fault else int((reasons == "").sum())
+        rows.append(keys | {"kept": not fault, "fixations": count} | trial.placement.model_dump() | measured)
+    return SessionGaze(
+        _table(fixations, _FIXATIONS),
+        _table(rows, _TRIALS | dict.fromkeys(_QUALITY, "f8")),
+        _table(dropped, _DROPPED),
+        {trial.trial: trial.areas for trial in main if trial.areas},
+    )
+
+
+def samples_in_order(path: Path) -> Samples:
+    """Read a gaze file in the order of its times."""
+    samples = read_samples(path)
+    pa.default_memory_pool().release_unused()
+    t_ms = samples["t_ms"]
+    return samples if (t_ms[1:] >= t_ms[:-1]).all() else samples[np.argsort(t_ms, kind="stable")]
+
+
+def _screen_fixations(
+    session: Session, trial: ViewingTrial, samples: Samples, rules: Gaze
+) -> tuple[pd.DataFrame, Method]:
+    """Return all fixations of the gaze file that holds `trial`, in screen pixels, and what found them."""
+    path, detection = session.path.with_name(trial.gaze_file), detection_of(rules)
+    if rules.method == "tracker" or (not len(samples) and events_file(path).is_file()):
+        recording = read_gaze(_tracker_events(session, trial))
+    else:
+        eyes = np.select([samples["eye"] == eye for eye in EYES], range(3), 2).astype(np.int8)
+        columns = {name: samples[name] for name in SAMPLE_COLUMNS} | {"eye": eyes}
+        recording = Recording(path, "gazemix", as_table(columns))
+    return find_fixations(recording, trial.placement.ppd, detection), method_for(recording, detection)
+
+
+def detection_of(rules: Gaze) -> Detection:
+    return Detection(**{field.name: getattr(rules, field.name) for field in fields(Detection)})
+
+
+def events_file(gaze_file: Path) -> Path:
+    """Return where an imported recording's own fixations are kept."""
+    return gaze_file.with_stem(f"{gaze_file.stem}-fixations")
+
+
+def _tracker_events(session: Session, trial: ViewingTrial) -> Path:
+    rigs = [each for each in session.records[: session.records.index(trial)] if isinstance(each, Rig)]
+    path = events_file(session.path.with_name(trial.gaze_file))
+    if rigs and rigs[-1].edf:
+        path = session.path.with_name(rigs[-1].edf)
+    if not path.is_file():
+        raise GazemixError(f"{path}: the tracker's own events are not here. Choose another method in [gaze].")
+    return path
+
+
+def _of_trial(found: dict[str, Floats], trial: ViewingTrial) -> dict[str, Any]:
+    """Return the fixations of an exposure, cut to it."""
+    starts, ends = found["onset_ms"], found["onset_ms"] + found["duration_ms"]
+    during = np.flatnonzero((found["offset_ms"] >= trial.onset_ms) & (starts < trial.offset_ms))
+    starts, ends = starts[during], ends[during]
+    x, y = trial.placement.to_image(found["x"][during], found["y"][during])
+    return {
+        "index": np.arange(len(during)),
+        "onset_ms": np.maximum(starts - trial.onset_ms, 0).round(3),
+        "duration_ms": (np.minimum(ends, trial.offset_ms) - np.maximum(starts, trial.onset_ms)).round(3),
+        "x": x,
+        "y": y,
+        "saccade_in_deg": np.where(starts < trial.onset_ms, np.nan, found["saccade_in_deg"][during]),
+        "saccade_out_deg": np.where(ends >= trial.offset_ms, np.nan, found["saccade_out_deg"][during]),
+        "cut": (starts < trial.onset_ms) | (ends >= trial.offset_ms),
+    }
+
+
+def _measure(trial: ViewingTrial, samples: Samples, fixations: dict[str, Any]) -> dict[str, Any]:
+    measured: dict[str, Any] = {"duration_ms": trial.offset_ms - trial.onset_ms}
+    if trial.drift_check_deg is not None:
+        measured["offset_deg"] = trial.drift_check_deg
+    if len(samples) or not len(fixations["x"]):  # A recording of events alone says nothing about loss.
+        measured["loss"] = quality.loss(samples, trial.onset_ms, trial.offset_ms)
+    if at_dot := quality.at_dot(samples, trial):
+        return measured | at_dot.model_dump()
+    if len(fixations["x"]):  # Without a dot, the longest fixation shows the noise.
+        longest = fixations["duration_ms"].argmax()
+        start_ms = trial.onset_ms + fixations["onset_ms"][longest]
+        end_ms = start_ms + min(fixations["duration_ms"][longest], quality.DOT_WINDOW_MS)
+        if resting := quality.fixing(quality.between(samples, start_ms, end_ms), (0, 0), trial.placement.ppd):
+            return measured | resting.model_dump(exclude={"offset_deg"})
+    return measured
+
+
+def _fault(
+    trial: ViewingTrial, measured: dict[str, Any], times: Floats, fixations: int, rules: Gaze
+) -> tuple[str, str] | None:
+    """Return the first rule that a trial breaks, and by how much."""
+    if trial.already_seen and not rules.keep_already_seen:
+        return "picture already seen", "an earlier showing was interrupted"
+    if (loss := measured.get("loss", 0)) > rules.max_loss:
+        if len(times) and (short_s := (trial.offset_ms - times[-1]) / 1000) > 0.1:
+            return "recording cut short", f"{trial.gaze_file} ends {short_s:.1f} s before this trial does"
+        return "too much gaze lost", f"{loss:.0%}; max_loss is {rules.max_loss:g}"
+    if (noise := measured.get("precision_rms_deg", 0)) > rules.max_precision_deg:
+        return "too noisy", f"{noise:.2f}°; max_precision_deg is {rules.max_precision_deg:g}"
+    if (offset := measured.get("offset_deg", 0)) > rules.max_offset_deg:
+        return "too far from the dot", f"{offset:.2f}°; max_offset_deg is {rules.max_offset_deg:g}"
+    return None if fixations else ("no fixation", "")
+
+
+def _fixation_faults(fixations: dict[str, Any], trial: ViewingTrial, rules: Gaze) -> np.ndarray:
+    place, x, y = trial.placement, fixations["x"], fixations["y"]
+    began_before = fixations["cut"] & (fixations["onset_ms"] == 0)
+    # A recording may begin with the picture, or a flicker may split the fixation on the dot.
+    central = place.to_degrees(np.hypot(x - place.width_px / 2, y - place.height_px / 2)) < _DOT_RADIUS_DEG
+    carried = began_before | (central & (fixations["onset_ms"] < _REACTION_MS))
+    faults = {
+        "carried over from before the picture": carried & (not rules.keep_carried_over),
+        "off the picture": ~inside(x, y, place.size),
+    }
+    return np.select(list(faults.values()), list(faults), "")
+
+
+def _table(rows: list[dict[str, Any]], columns: dict[str, str]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=[*TRIAL_KEYS, *columns]).astype(TRIAL_KEYS | columns)

@@ -1,0 +1,62 @@
+"""Charts in one colour-blind safe style, embedded in a report and saved as vector files."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's palette.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000")
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "legend.frameon": False,
+    "svg.fonttype": "none",  # Text stays text, which a journal's artwork desk can edit.
+    "svg.hashsalt": "gazemix",
+    "text.parse_math": False,  # A "$" in a user's label is a dollar sign.
+}
+
+
+@dataclass(frozen=True)
+class Image:
+    """An encoded picture or figure. The caption is also its alternative text."""
+
+    data: bytes
+    media_type: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure being drawn."""
+
+    figure: "Figure"
+
+    def image(self, caption: str, file: Path | None = None) -> Image:
+        """Render as SVG, and save it as `file` too."""
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format="svg", metadata={"Date": None})
+        if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(buffer.getvalue())
+        return Image(buffer.getvalue(), "image/svg+xml", caption)
+
+
+@contextmanager
+def chart(width_in: float, height_in: float) -> Iterator[Chart]:
+    """Yield an empty chart. Draw on its figure and call its `image` inside the block."""
+    import warnings
+
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    with rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
+        yield Chart(Figure(figsize=(width_in, height_in), layout="constrained"))

@@ -1,0 +1,175 @@
+"""The EyeLink: the only module that imports pylink."""
+
+import io
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gazemix.experiments.devices.display import Point
+from gazemix.experiments.devices.tracking import Tracker, TrackerError
+from gazemix.experiments.devices.window import Window
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.samples import SAMPLE, Samples
+from gazemix.protocols.study.model import Settings
+
+_LONGEST_MESSAGE = 119
+_NEEDED = ("EyeLink", "openGraphicsEx", "SAMPLE_TYPE")
+
+
+def load_pylink() -> Any:
+    """Import SR Research's library, and make sure that it is theirs."""
+    cure = 'To get sr-research-pylink, in the gazemix folder: pip install ".[eyelink]"'
+    try:
+        with redirect_stdout(io.StringIO()):  # It prints its version.
+            import pylink
+    except ImportError as error:
+        raise GazemixError(
+            f"The EyeLink library cannot be loaded ({error}). {cure}. Or rehearse with --pilot --mouse."
+        ) from None
+    if not all(hasattr(pylink, name) for name in _NEEDED):
+        raise GazemixError(f"The installed `pylink` is an unrelated package. Uninstall it. {cure}")
+    return pylink
+
+
+def tracker_text(text: str) -> str:
+    """Make one short line of ASCII. Accents are dropped, and other letters become `_`."""
+    bare = "".join(
+        letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
+    )
+    return re.sub(r"[^ -~]|%", "_", bare)[:_LONGEST_MESSAGE]
+
+
+@contextmanager
+def connect(settings: Settings) -> Iterator["EyeLink"]:
+    """Connect to the address in the study file. There is no default, and no dummy."""
+    pylink, address = load_pylink(), settings.tracker.address
+    if address is None:
+        raise GazemixError(
+            "study.toml: [tracker] address: this is missing. Add your EyeLink Host PC's address, "
+            "or rehearse with --pilot --mouse."
+        )
+    try:
+        link = pylink.EyeLink(address)
+    except RuntimeError as error:
+        raise GazemixError(
+            f"No EyeLink answers at {address} ({error}). Start the Host PC, and check its cable and [tracker] address."
+        ) from None
+    try:
+        yield EyeLink(pylink, link, settings)
+    finally:
+        with suppress(RuntimeError):
+            link.close()
+
+
+class EyeLink(Tracker):
+    """A connected tracker. Whatever it refuses or fails to answer raises `TrackerError`."""
+
+    def __init__(self, pylink: Any, link: Any, settings: Settings) -> None:
+        self._pylink, self._link, self._settings = pylink, link, settings
+        self._window: Window | None = None
+        self._last_ms = -1.0
+        if self._call("isConnected") != 1:
+            raise TrackerError("is not connected")
+        self.name = str(self._call("getTrackerVersionString")).strip()
+        self._call("setOfflineMode")  # A run that was killed has left it recording.
+
+    @contextmanager
+    def drawing_in(self, window: Window) -> Iterator[None]:
+        """Show the camera image and the calibration targets in a window."""
+        self._window = window
+        self._pylink.openGraphicsEx(window.calibration_graphics(self._link))
+        try:
+            yield
+        finally:
+            self._pylink.closeGraphics()
+
+    def open_file(self, name: str, participant: str) -> None:
+        """Open a recording on the Host PC, and tell it the screen's pixels."""
+        self._expect("openDataFile", name)
+        screen, tracker = self._settings.screen, self._settings.tracker
+        corners = f"0 0 {screen.width_px - 1} {screen.height_px - 1}"
+        self._expect("sendCommand", f"screen_pixel_coords = {corners}")
+        self._expect("sendCommand", f"calibration_type = {tracker.calibration}")
+        if tracker.sample_rate_hz:
+            self._expect("sendCommand", f"sample_rate = {tracker.sample_rate_hz}")
+        self.message(f"DISPLAY_COORDS {corners}")
+        self.message(f"PARTICIPANT {participant}")
+
+    def close_file(self) -> None:
+        self._call("setOfflineMode")
+        self._pylink.msecDelay(500)  # The Host PC needs a moment to write the last messages.
+        self._call("closeDataFile")  # It is an error, and a harmless one, if none is open.
+
+    def receive(self, name: str, folder: Path) -> int:
+        """Copy a recording into an empty folder, under its own name. Return the size that the library reports."""
+        with chdir(folder):  # The library takes no accented path.
+            return int(self._call("receiveDataFile", name, name))
+
+    def now_ms(self) -> float:
+        return float(self._call("trackerTime"))
+
+    def calibrate(self) -> str:
+        assert self._window is not None
+        with self._window.lent():
+            self._call("doTrackerSetup")
+        return str(self._call("getCalibrationMessage") or "")
+
+    def check_drift(self, target: Point) -> bool:
+        assert self._window is not None
+        self._call("setOfflineMode")
+        with self._window.lent():
+            result = self._call("doDriftCorrect", int(target[0]), int(target[1]), 1, 0)
+        return bool(result == 0)
+
+    def start(self) -> None:
+        self._call("setOfflineMode")
+        self._expect("startRecording", 1, 1, 1, 0)
+
+    def read(self) -> Samples:
+        if (state := self._call("isRecording")) != 0:
+            raise TrackerError(f"has stopped recording (code {state})")
+        return self._queued()
+
+    def stop(self) -> Samples:
+        self._call("stopRecording")
+        return self._queued()
+
+    def message(self, text: str, at_ms: float | None = None) -> None:
+        # A leading number tells Data Viewer how many ms before the message the event took place.
+        age = "" if at_ms is None else f"{max(0, round(self.now_ms() - at_ms))} "
+        self._call("sendMessage", tracker_text(age + text))
+
+    def _queued(self) -> Samples:
+        """Empty the link's queue. What it has dropped shows as a gap in the times."""
+        rows = []
+        while kind := self._call("getNextData"):
+            if kind != self._pylink.SAMPLE_TYPE or (sample := self._call("getFloatData")) is None:
+                continue
+            t_ms = float(sample.getTime())
+            if t_ms == self._last_ms:  # At 2,000 Hz two samples share a millisecond.
+                t_ms += 0.5
+            self._last_ms = t_ms
+            for eye, data in (("L", sample.getLeftEye()), ("R", sample.getRightEye())):
+                if data is not None:
+                    (x, y), pupil = data.getGaze(), data.getPupilSize()
+                    seen = pupil > 0 and max(abs(x), abs(y)) < -self._pylink.MISSING_DATA
+                    rows.append(
+                        (t_ms, eye, x, y, pupil) if seen else (t_ms, eye, math.nan, math.nan, math.nan)
+                    )
+        return np.array(rows, SAMPLE)
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            return getattr(self._link, method)(*arguments)
+        except RuntimeError as error:
+            raise TrackerError(f"failed in {method} ({error})") from None
+
+    def _expect(self, method: str, *arguments: object) -> None:
+        if code := self._call(method, *arguments):
+            raise TrackerError(f"refused {method}({', '.join(map(str, arguments))}) with code {code}")

@@ -1,0 +1,256 @@
+"""The PsychoPy window: the only module that imports PsychoPy."""
+
+import gc
+import importlib.util
+import math
+import operator
+import re
+import textwrap
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from PIL import Image
+
+from gazemix.experiments.devices.display import Label, Point, Press, Scene
+from gazemix.experiments.devices.rig import measure_refresh, refresh_fault, screen_faults
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.study.model import Settings
+
+_SCRIPTS = {"left-to-right": "LTR", "right-to-left": "RTL", "arabic": "Arabic"}
+_TEXT_HEIGHT = 1 / 30  # Of the screen's height.
+_SMALLEST_LETTER_PX = 8
+_DOT_DEG = 0.5
+_POLL_S = 0.001
+
+
+def require_psychopy() -> None:
+    if importlib.util.find_spec("psychopy") is None:
+        raise GazemixError('A window needs PsychoPy. In the gazemix folder: pip install ".[lab]"')
+
+
+@contextmanager
+def open_window(settings: Settings, background: tuple[int, int, int]) -> Iterator["Window"]:
+    """Fill the study's monitor with a window, and measure it."""
+    require_psychopy()
+    try:
+        from psychopy import logging
+
+        logging.console.setLevel(logging.CRITICAL)
+        from psychopy import visual
+
+        native = visual.Window(
+            fullscr=True,
+            screen=settings.screen.number,
+            units="pix",
+            color=_hex(background),
+            allowGUI=False,
+            checkTiming=False,
+            autoLog=False,
+            gammaErrorPolicy="ignore",
+        )
+    except Exception as error:  # Each system's graphics library has exceptions of its own.
+        raise GazemixError(
+            f"No window could be opened ({type(error).__name__}: {error}). Sessions need a screen and OpenGL. "
+            "`gazemix simulate` needs neither."
+        ) from None
+    gc.freeze()  # A full collection of all that the libraries have loaded would take several frames.
+    try:
+        yield Window(native, settings, background)
+    finally:
+        native.close()
+
+
+class Window:
+    """A `Display` in the pixels of the study's screen. A smaller window shows them scaled down.
+
+    Keys are read from the window's own events, every millisecond while an answer is awaited. PsychoPy's
+    keyboard would lose quick taps, or hold each key back until its release.
+    """
+
+    def __init__(self, native: Any, settings: Settings, background: tuple[int, int, int]) -> None:
+        from psychopy import visual
+
+        screen = settings.screen
+        self._native, self._visual, self._screen, self._settings = native, visual, screen, settings
+        self._background = background
+        self._ink = "#000000" if sum(background) > 3 * 110 else "#c8c8c8"
+        self.size_px = (int(native.clientSize[0]), int(native.clientSize[1]))
+        self._scale = min(1.0, self.size_px[0] / screen.width_px, self.size_px[1] / screen.height_px)
+        self._images: list[Any] = []
+        self._loaded: Scene | None = None
+        self._text = lru_cache(64)(self._new_text)
+        radius = _DOT_DEG / 2 * screen.ppd * self._scale
+        self._dot = [
+            visual.Circle(native, radius=size, fillColor=colour, lineColor=None, units="pix")
+            for size, colour in ((radius, self._ink), (radius / 3, _hex(background)))
+        ]
+        self._presses: list[Press] = []
+        self._interrupted = False
+        self.pointer: Point = (screen.width_px / 2, screen.height_px / 2)
+        native.winHandle.push_handlers(
+            on_key_press=self._on_key,
+            on_text=self._on_text,
+            on_mouse_motion=self._on_motion,
+            on_mouse_drag=self._on_motion,
+            on_close=self._on_close,
+        )
+        native.mouseVisible = False
+        self.refresh_hz = measure_refresh(self._swap)
+        framebuffer_px = (int(native.frameBufferSize[0]), int(native.frameBufferSize[1]))
+        monitors = len(native.winHandle.display.get_screens())
+        self.faults = screen_faults(screen, self.size_px, framebuffer_px, self.refresh_hz, monitors)
+        # Without the study's refresh, which only a pilot accepts, the clock stands in for it.
+        self._paced = refresh_fault(screen, self.refresh_hz) is not None
+        self.frame_s = 1 / (self.refresh_hz if self.refresh_hz and not self._paced else screen.refresh_hz)
+
+    def now(self) -> float:
+        return time.perf_counter()
+
+    def prepare(self, scene: Scene) -> None:
+        self._texts(scene)
+        if not scene.panels or scene is self._loaded:
+            return
+        while len(self._images) < len(scene.panels):
+            self._images.append(
+                self._visual.ImageStim(self._native, units="pix", interpolate=self._scale < 1)
+            )
+        for image, (place, pixels) in zip(self._images, scene.panels, strict=False):
+            image.image = Image.fromarray(pixels())
+            image.size = (place.width_px * self._scale, place.height_px * self._scale)
+            image.pos = self._to_window(place.to_screen(place.width_px / 2, place.height_px / 2))
+        self._loaded = scene
+
+    def flip(self, scene: Scene) -> float:
+        self.prepare(scene)
+        if scene.background != self._background:
+            self._background, self._native.color = scene.background, _hex(scene.background)
+            self._native.clearBuffer()
+        for part in (*self._texts(scene), *self._images[: len(scene.panels)]):
+            part.draw()
+        if scene.dot is not None:
+            for disc in self._dot:
+                disc.pos = self._to_window(scene.dot)
+                disc.draw()
+        if self._paced:
+            time.sleep(-self.now() % self.frame_s)
+        return self._swap()
+
+    def presses(self, wait_s: float) -> list[Press]:
+        until_s = self.now() + wait_s
+        while True:
+            self._native.winHandle.dispatch_events()
+            if self._interrupted:
+                raise KeyboardInterrupt
+            if self._presses or self.now() >= until_s:
+                presses, self._presses = self._presses, []
+                return presses
+            time.sleep(_POLL_S)
+
+    def show_pointer(self) -> None:
+        """Make the mouse pointer visible, at the centre."""
+        self._native.mouseVisible = True
+        self._native.winHandle.set_mouse_position(self.size_px[0] // 2, self.size_px[1] // 2)
+
+    def calibration_graphics(self, link: Any) -> Any:
+        """Return SR Research's calibration screens, drawn in this window and in its colours."""
+        try:
+            from EyeLinkCoreGraphicsPsychoPy import EyeLinkCoreGraphicsPsychoPy
+        except ImportError as error:
+            raise GazemixError(
+                f"psychopy-eyelink-coregraphics, which draws the calibration, cannot be loaded ({error}). "
+                'In the gazemix folder: pip install ".[eyelink]"'
+            ) from None
+        graphics = EyeLinkCoreGraphicsPsychoPy(
+            link, self._native, disableAudio=not self._settings.tracker.sounds
+        )
+        graphics.setCalibrationColors(self._ink, _hex(self._background))
+        graphics.setTargetSize(_DOT_DEG * self._screen.ppd)
+        return graphics
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """Leave the window to the tracker's screens. They get no earlier key, and we get none of theirs."""
+        from psychopy.hardware import keyboard
+
+        keyboard.Keyboard().getKeys(waitRelease=False)
+        yield
+        self._native.clearAutoDraw()  # Their texts would otherwise be drawn at every flip.
+        self.presses(0)
+
+    def _swap(self) -> float:
+        self._native.flip()
+        return self.now()
+
+    def _to_window(self, point: Point) -> Point:
+        """PsychoPy counts from the centre, upwards. The corner is put on a whole pixel."""
+        x, y = (
+            at * self._scale + (window - side * self._scale) // 2 - window / 2
+            for at, side, window in zip(point, self._screen.size, self.size_px, strict=True)
+        )
+        return x, -y
+
+    def _texts(self, scene: Scene) -> list[Any]:
+        return [self._text(label) for label in scene.labels if label.text.strip()]
+
+    def _new_text(self, label: Label) -> Any:
+        """Set a label in the largest letters, up to its own size, at which it fits its room."""
+        words, screen = self._settings.words, self._screen
+        width, height = (side * self._scale for side in screen.size)
+        room = (label.width * width, label.height * height)
+        x, y = self._to_window((label.x * screen.width_px, label.y * screen.height_px))
+        letter_px = max(_SMALLEST_LETTER_PX, round(label.size * _TEXT_HEIGHT * height))
+        while True:
+            text = self._visual.TextStim(
+                self._native,
+                _wrap(label.text, room[0] / letter_px),
+                font=words.font,
+                languageStyle=_SCRIPTS[words.script],
+                color=self._ink,
+                units="pix",
+                pos=(round(x), round(y)),
+                height=letter_px,
+                wrapWidth=2 * round(width),
+            )
+            letter_px = math.floor(0.9 * letter_px)
+            if letter_px < _SMALLEST_LETTER_PX or all(map(operator.le, text.boundingBox, room)):
+                return text
+
+    def _on_key(self, symbol: int, modifiers: int) -> None:
+        from pyglet.window import key
+
+        name = key.symbol_string(symbol).removeprefix("NUM").lstrip("_").lower()
+        if name == "c" and modifiers & key.MOD_CTRL:  # The terminal lies behind the window, and gets no key.
+            self._interrupted = True
+        self._presses.append(Press("return" if name == "enter" else name, self.now()))
+
+    def _on_text(self, text: str) -> None:
+        """On a French keyboard, among others, a digit is known only by the text that its key types."""
+        if self._presses and text.isdecimal():
+            self._presses[-1] = Press(str(int(text)), self._presses[-1].time_s)
+
+    def _on_motion(self, x: float, y: float, *_: object) -> None:
+        left, top = self._to_window((0, 0))
+        self.pointer = (
+            (x + 0.5 - self.size_px[0] / 2 - left) / self._scale,
+            (top - y - 0.5 + self.size_px[1] / 2) / self._scale,
+        )
+
+    def _on_close(self) -> bool:
+        self._presses.append(Press(self._settings.keys.stop, self.now()))
+        return True  # Handled: the window stays until the session has ended in order.
+
+
+def _wrap(text: str, width_em: float) -> str:
+    """Break lines here: PsychoPy would put right-to-left lines in reverse order, and not break Chinese."""
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text) / len(text)
+    text = re.sub(r" (?=[?!:;»])|(?<=«) ", "\N{NO-BREAK SPACE}", text)  # As French punctuation needs.
+    columns = max(1, int(width_em / (0.5 + 0.5 * wide)))
+    return "\n".join(textwrap.fill(line, columns, break_long_words=wide > 0) for line in text.splitlines())
+
+
+def _hex(colour: tuple[int, int, int]) -> str:
+    return "#{:02x}{:02x}{:02x}".format(*colour)

@@ -1,0 +1,1 @@
+"""Simulated observers, and the display that they sit at."""

@@ -1,0 +1,1 @@
+"""What a participant does, written once for people and simulated observers."""

@@ -1,0 +1,1 @@
+"""Starting a study, and running and keeping its sessions."""

@@ -1,0 +1,53 @@
+"""Fetch the recordings that are still only on the tracker."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cache
+
+from gazemix.experiments.devices.edf import adopt_copies, fetch_recordings
+from gazemix.experiments.devices.eyelink import EyeLink, connect
+from gazemix.experiments.tasks.session import SessionState
+from gazemix.protocols.locks import locked
+from gazemix.protocols.log import LogWriter, read_session
+from gazemix.protocols.records import Resumed, Transfer, timestamp
+from gazemix.protocols.register import Entry, list_sessions, pool_folder
+from gazemix.protocols.study.model import Study
+from gazemix.protocols.summary import summarise, unfetched
+from gazemix.workflows.lab.status import summary_of
+
+
+def fetch_study(study: Study) -> Iterator[tuple[str, Transfer]]:
+    """Retry every open transfer, and yield each with its participant. The tracker is called only at need."""
+    with ExitStack() as stack:
+
+        @cache
+        def eyelink() -> EyeLink:
+            stack.enter_context(locked(study.data, "eye", "tracker"))
+            return stack.enter_context(connect(study.settings))
+
+        for pool in ("participants", "pilot"):
+            for entry in filter(_waiting, list_sessions(study, pool)):
+                with locked(pool_folder(study, pool), "participant", entry.participant):
+                    transfers = _retry(study, entry, eyelink)
+                yield from ((entry.participant, transfer) for transfer in transfers)
+
+
+def _waiting(entry: Entry) -> bool:
+    summary = summary_of(entry)
+    return not isinstance(summary, str) and bool(summary.unfetched)
+
+
+def _retry(study: Study, entry: Entry, eyelink: Callable[[], EyeLink]) -> list[Transfer]:
+    session = read_session(entry.path)
+    header, records = session.header, list(session.records)
+    with LogWriter(entry.path) as log:
+        state = SessionState(study.settings, {}, header.seed, header.group, records=records, sink=log.write)
+        state.write(Resumed(time=timestamp()))
+        try:
+            adopt_copies(state, entry.path.parent)
+            if unfetched(records):
+                fetch_recordings(eyelink(), state, entry.path.parent)
+        finally:
+            done = summarise(records).trials >= header.planned_trials
+            state.end("completed" if done else "stopped", "fetch")
+    return state.select(Transfer)[len(session.select(Transfer)) :]

@@ -1,0 +1,1 @@
+"""Simulating and piloting a study."""

@@ -1,0 +1,109 @@
+"""The truth that is planted in simulated participants."""
+
+import math
+import zlib
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from gazemix.analysis.mixture.factors import picture_factors
+from gazemix.experiments.simulation.viewer import Interest
+from gazemix.experiments.tasks.viewing_plan import PlannedView
+from gazemix.protocols.geometry import Placement
+from gazemix.protocols.study.model import Study
+from gazemix.stimuli.difference import difference_map
+from gazemix.stimuli.pictures import load_picture, picture_size
+
+_DIFFERENCE_PX = 320  # Pairs are compared at this size: small, and yet finer than any bubble.
+_LOCAL_AREA = 1 / 3
+_CACHED_PICTURES = 1024
+
+
+class Truth:
+    """A study's difference maps, factor densities and weights. Each map is computed once."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self.difference = cache(self._difference)
+        self.factors = lru_cache(_CACHED_PICTURES)(self._factor_maps)
+
+    def plant(
+        self, views: Iterable[PlannedView], seed: int
+    ) -> tuple[dict[tuple[str, str | None], Interest], dict[str, Any]]:
+        """Return one viewer's interests, and the `truth` of the log's header."""
+        variation = self._study.settings.simulation.variation
+        rng = np.random.default_rng([seed, 0, 3])
+        leaning = dict(
+            zip(
+                ("random", "centrality", "saliency", "infomax", "semantic"),
+                rng.lognormal(0, variation, 5),
+                strict=True,
+            )
+        )
+        interests, planted = {}, {}
+        for view in views:
+            condition = (view.picture, view.question)
+            raw = {name: weight * leaning[name] for name, weight in self.weights(*condition).items()}
+            weights = {name: round(float(weight / sum(raw.values())), 4) for name, weight in raw.items()}
+            maps = self.factors(view.picture, view.placement)
+            density = np.array([weights[name] * factor for name, factor in maps.items()], float).sum(axis=0)
+            interests[condition] = Interest(density, self._liking(*condition))
+            if view.phase == "main":
+                planted[condition] = {"picture": view.picture, "question": view.question, "weights": weights}
+        return interests, {"weights": list(planted.values())}
+
+    def _difference(self, pair: str) -> NDArray[np.float32]:
+        settings = self._study.settings
+        paths = [self._study.pictures[name] for name in settings.pairs[pair].pictures]
+        width, height = picture_size(paths[0])
+        scale = _DIFFERENCE_PX / max(width, height)
+        size = (math.ceil(width * scale), math.ceil(height * scale))
+        return difference_map(*(load_picture(path, size, settings.pictures.background) for path in paths))
+
+    def _pair_of(self, picture: str) -> str | None:
+        """Return the first pair that holds the picture and differs at all."""
+        pairs = self._study.settings.pairs.items()
+        return next(
+            (name for name, pair in pairs if picture in pair.pictures and self.difference(name).any()), None
+        )
+
+    def weights(self, picture: str, question: str | None) -> dict[str, float]:
+        settings, semantic = self._study.settings.simulation, 0.0
+        if (pair := self._pair_of(picture)) is not None:
+            difference, questions = self.difference(pair), list(self._study.settings.pairs[pair].answers)
+            # The share of the picture that an even difference of this sum and energy would cover.
+            if difference.mean() ** 2 / np.mean(difference**2) > _LOCAL_AREA:
+                semantic = settings.semantic_diffuse
+            elif question in questions:
+                semantic = settings.semantic_local[
+                    min(questions.index(question), len(settings.semantic_local) - 1)
+                ]
+            else:
+                semantic = settings.semantic_local_free
+        others = dict(settings.others)
+        return {name: (1 - semantic) * part / sum(others.values()) for name, part in others.items()} | {
+            "semantic": semantic
+        }
+
+    def _factor_maps(self, picture: str, placement: Placement) -> dict[str, NDArray[Any]]:
+        settings = self._study.settings
+        pixels = load_picture(self._study.pictures[picture], placement.size, settings.pictures.background)
+        maps: dict[str, NDArray[Any]] = dict(picture_factors(pixels, placement.ppd, settings.mixture))
+        if (pair := self._pair_of(picture)) is not None:
+            rows, columns = maps["random"].shape
+            cells = cv2.resize(self.difference(pair), (columns, rows), interpolation=cv2.INTER_AREA)
+            sigma = settings.simulation.semantic_blur_deg * placement.ppd * columns / placement.width_px
+            blurred = cv2.GaussianBlur(cells, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
+            maps["semantic"] = blurred / blurred.sum()
+        return maps
+
+    def _liking(self, picture: str, question: str | None) -> float:
+        """A pair's right answer is rated high and its other picture low. Any other picture lies between."""
+        for pair in self._study.settings.pairs.values():
+            if picture in pair.pictures and question in pair.answers:
+                return 0.75 if pair.answers[question] == picture else 0.35
+        return 0.3 + 0.4 * zlib.crc32(f"{picture}/{question}".encode()) / 2**32

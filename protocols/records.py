@@ -9,7 +9,7 @@ from gazemix.protocols.base import Frozen
 from gazemix.protocols.geometry import Placement
 from gazemix.protocols.study.gaze import Area
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Task = Literal["bubbles", "viewing"]
 TASKS: tuple[Task, ...] = ("bubbles", "viewing")

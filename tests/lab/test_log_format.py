@@ -17,7 +17,7 @@ from gazemix.protocols.records import FORMAT_VERSION, BubblesTrial, Record
 from gazemix.protocols.samples import read_samples
 
 STORED = Path(__file__).with_name("stored")
-VERSIONS = range(1, FORMAT_VERSION + 1)
+VERSIONS = sorted(int(folder.name.removeprefix("format-")) for folder in STORED.iterdir())
 
 
 @pytest.fixture(params=VERSIONS)

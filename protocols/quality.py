@@ -16,13 +16,27 @@ def between(samples: Samples, start_ms: float, end_ms: float) -> Samples:
 
 
 def merge_eyes(samples: Samples) -> tuple[Floats, Floats, Floats]:
-    """Return times, x and y, averaged over the eyes that were seen. Where none was, x and y are NaN."""
+    """Return the distinct times, and the eyes' mean x and y. Where no eye was seen, those are NaN."""
     times, moment = np.unique(samples["t_ms"], return_inverse=True)
-    seen = np.isfinite(samples["x"]) & np.isfinite(samples["y"])
-    eyes = np.bincount(moment[seen], minlength=len(times))
-    count = np.where(eyes, eyes, np.nan)
-    x, y = (np.bincount(moment[seen], samples[axis][seen], len(times)) / count for axis in "xy")
+    eyes = np.full((2, 2, len(times)), np.nan)
+    eyes[(samples["eye"] == "R").astype(int), :, moment] = np.column_stack([samples["x"], samples["y"]])
+    x, y = average_eyes(times, *eyes)
     return times, x, y
+
+
+def average_eyes(t_ms: Floats, first: Floats, second: Floats) -> Floats:
+    """Average two eyes (2 x n). Where one is lost, the other is shifted by half their distance, so nothing jumps."""
+    mean = (first + second) / 2
+    both = np.flatnonzero(np.isfinite(mean[0]))
+    alone = np.flatnonzero(np.isnan(first[0]) != np.isnan(second[0]))
+    half = np.zeros((2, len(alone)))
+    if len(both) and len(alone):
+        # The eyes' distance is the median of nearby samples, since those next to a loss are the least sure.
+        reach = max(1, round(20 / max(0.1, float(np.median(np.diff(t_ms[:1000]))))))
+        near = both.take(np.searchsorted(both, alone)[:, None] + reach * np.arange(-4, 5), mode="clip")
+        half = np.median(first[:, near] - second[:, near], axis=2) / 2
+    mean[:, alone] = np.fmax(first[:, alone] - half, second[:, alone] + half)
+    return mean
 
 
 def loss(samples: Samples, start_ms: float, end_ms: float) -> float:

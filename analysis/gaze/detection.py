@@ -1,15 +1,14 @@
 """Fixations, and the saccades between them, from a recording or a table of samples."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.gaze import adaptive, classic
-from gazemix.analysis.gaze.options import Detection, Method, require_positive
+from gazemix.analysis.gaze.options import require_positive
 from gazemix.analysis.gaze.recording import LABELS, Columns, Recording, as_columns, joined, rows_by, take
 from gazemix.analysis.gaze.trace import Floats, Indices, Means, make_trace
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.study.gaze import Detection, Method
 
 _COLUMNS = ("onset_ms", "offset_ms", "duration_ms", "x", "y")
 _LONGEST_SACCADE_MS = 160  # With its wobble. A longer time between fixations holds a blink or a loss.
@@ -24,7 +23,7 @@ def method_for(recording: Recording, detection: Detection) -> Method:
 def find_fixations(recording: Recording, ppd: float, detection: Detection) -> pd.DataFrame:
     """Do the work of `detect_fixations`, for each participant and trial that the recording tells apart."""
     require_positive("ppd", ppd)
-    detection = replace(detection, method=method_for(recording, detection))
+    detection = detection.model_copy(update={"method": method_for(recording, detection)})
     table = _usable(recording, detection.method)
     labels = [name for name in table.columns.tolist() if name in LABELS and len(table)]
     columns, groups, parts = as_columns(table), rows_by(table, labels), []

@@ -1,4 +1,4 @@
-"""What a user can tell the readers and the detectors. Commands import this, so it imports nothing heavy."""
+"""What a user can tell the readers. Commands import this, so it imports nothing heavy."""
 
 import math
 from dataclasses import dataclass
@@ -6,8 +6,6 @@ from typing import Literal, get_args
 
 from gazemix.protocols.errors import GazemixError, suggest
 
-Method = Literal["adaptive", "ivt", "idt", "tracker"]
-SHORTEST_MS: dict[Method, float] = {"adaptive": 40, "ivt": 100, "idt": 100, "tracker": 0}
 TimeUnit = Literal["s", "ms", "us", "ns"]
 PositionUnit = Literal["px", "fraction"]
 Origin = Literal["top-left", "bottom-left", "centre"]
@@ -70,41 +68,6 @@ class Reading:
         require_positive("scale", self.scale)
         if self.rate is not None:
             require_positive("rate", self.rate)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Detection:
-    """How fixations are found.
-
-    Parameters
-    ----------
-    method
-        `adaptive` sets itself from the recording's rate and noise. `ivt` and `idt` are fixed thresholds on
-        velocity and dispersion. `tracker` takes the events in the file.
-    velocity_deg_s
-        The threshold of `ivt`.
-    dispersion_deg
-        The threshold of `idt`: a fixation's width plus its height.
-    min_fixation_ms
-        The shortest fixation: by default 40 for `adaptive`, 100 for `ivt` and `idt`, and 0 for `tracker`.
-    """
-
-    method: Method = "adaptive"
-    velocity_deg_s: float = 30.0
-    dispersion_deg: float = 1.0
-    min_fixation_ms: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.method not in SHORTEST_MS:
-            raise GazemixError(f"method: there is no {self.method!r}. {suggest(self.method, SHORTEST_MS)}")
-        require_positive("velocity_deg_s", self.velocity_deg_s)
-        require_positive("dispersion_deg", self.dispersion_deg)
-        if self.min_fixation_ms:
-            require_positive("min_fixation_ms", self.min_fixation_ms)
-
-    @property
-    def shortest_ms(self) -> float:
-        return SHORTEST_MS[self.method] if self.min_fixation_ms is None else self.min_fixation_ms
 
 
 @dataclass(frozen=True, kw_only=True)

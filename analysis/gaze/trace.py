@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.quality import average_eyes
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -165,10 +166,7 @@ def usual_step_ms(intervals: Floats) -> float:
 def _both_eyes(
     one: tuple[Floats, Floats], other: tuple[Floats, Floats]
 ) -> tuple[Floats, Floats, NDArray, Floats]:
-    """Average two eyes' times and positions. Return the times as given, their `_clock`, and the positions.
-
-    Where one eye is lost, the other is shifted by half their distance, so nothing jumps.
-    """
+    """Average two eyes' times and positions. Return the times as given, their `_clock`, and the positions."""
     (t_ms, first), (other_ms, second) = one, other
     if np.array_equal(t_ms, other_ms):
         times, parts = _clock(t_ms)
@@ -178,14 +176,4 @@ def _both_eyes(
         first, second = np.full((2, 2, len(chosen)), np.nan)
         first[:, places[: len(t_ms)]], second[:, places[len(t_ms) :]] = one[1], other[1]
         t_ms, times, parts = np.append(t_ms, other_ms)[chosen], times[chosen], parts[chosen]
-    mean = (first + second) / 2
-    both = np.flatnonzero(np.isfinite(mean[0]))
-    alone = np.flatnonzero(np.isnan(first[0]) != np.isnan(second[0]))
-    half = np.zeros((2, len(alone)))
-    if len(both) and len(alone):
-        # The eyes' distance is the median of nearby samples, since those next to a loss are the least sure.
-        reach = max(1, round(20 / usual_step_ms(np.diff(times))))
-        near = both.take(np.searchsorted(both, alone)[:, None] + reach * np.arange(-4, 5), mode="clip")
-        half = np.median(first[:, near] - second[:, near], axis=2) / 2
-    mean[:, alone] = np.fmax(first[:, alone] - half, second[:, alone] + half)
-    return t_ms, times, parts, mean
+    return t_ms, times, parts, average_eyes(times, first, second)

@@ -26,7 +26,7 @@ _CUT_CURE = "Copy it again. If it is whole, end it with a line break."
 
 
 @dataclass(frozen=True)
-class Header:
+class HeaderRow:
     """The line of column names."""
 
     score: tuple[int, int]  # Expected names, then cells that are words.
@@ -41,10 +41,10 @@ class Header:
         return len(self.preamble) + 2
 
 
-def find_header(text: bytes, expected: Collection[str], path: Path) -> Header:
+def find_header(text: bytes, expected: Collection[str], path: Path) -> HeaderRow:
     """Return the line, and its delimiter, that holds most of the `expected` names."""
     keys = set(map(key, expected))
-    best = Header((0, 0), [], ",", (), 0)
+    best = HeaderRow((0, 0), [], ",", (), 0)
     above: list[str] = []
     lines = io.BytesIO(text)
     for _ in range(_HEAD_LINES):
@@ -61,14 +61,14 @@ def find_header(text: bytes, expected: Collection[str], path: Path) -> Header:
                 # Blanks part the words of a title too, so they count as a delimiter only for known names.
                 score = (len(words & keys), len(words) if delimiter != " " else 0)
                 if score > best.score and (delimiter != " " or not re.search(r"[\t;,]", line)):
-                    best = Header(score, names, delimiter, tuple(above), lines.tell())
+                    best = HeaderRow(score, names, delimiter, tuple(above), lines.tell())
         above.append(line)
         if best.score[0] >= 2 and len(above) > len(best.preamble) + 30:
             break
     return best
 
 
-def split_rows(text: bytes, header: Header, path: Path) -> pa.Table:
+def split_rows(text: bytes, header: HeaderRow, path: Path) -> pa.Table:
     """Return the cells, as text, of each column that has a name."""
     if not any(header.names):
         raise GazemixError(f"{path}: the file is empty. Check that it is the right one.")
@@ -80,7 +80,7 @@ def split_rows(text: bytes, header: Header, path: Path) -> pa.Table:
     return pa.table([columns[i] for i in named], [header.names[i] for i in named])
 
 
-def _split(body: memoryview, header: Header, path: Path) -> list[pa.ChunkedArray]:
+def _split(body: memoryview, header: HeaderRow, path: Path) -> list[pa.ChunkedArray]:
     """Split the rows into as many columns as the header has."""
     names = [str(i) for i in range(len(header.names))]
     lines = np.count_nonzero(np.frombuffer(body, "u1") == 10)

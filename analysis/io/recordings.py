@@ -9,12 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from gazemix.analysis.gaze.detection import find_fixations
-from gazemix.analysis.gaze.options import Detection, Method, Reading
+from gazemix.analysis.gaze.options import Reading
 from gazemix.analysis.gaze.recording import Recording, Size
 from gazemix.analysis.io.files import as_utf8, read_bytes
 from gazemix.analysis.io.formats import asc, bids, dataviewer, edf, gazepoint, plain, tobii
 from gazemix.analysis.io.tables import Sheet, parse_table, read_table
 from gazemix.protocols.errors import GazemixError, public
+from gazemix.protocols.study.gaze import Detection
+from gazemix.protocols.study.loading import checked
 
 _EXPORTS = (dataviewer, gazepoint, tobii)
 EXPORT_COLUMNS = tuple(name for export in _EXPORTS for name in export.COLUMNS)
@@ -42,13 +44,7 @@ def read_gaze(path: Path | str | pd.DataFrame, **options: Any) -> Recording:
 
 @public
 def detect_fixations(
-    gaze: Recording | pd.DataFrame | Path | str,
-    ppd: float,
-    *,
-    method: Method = "adaptive",
-    velocity_deg_s: float = 30.0,
-    dispersion_deg: float = 1.0,
-    min_fixation_ms: float | None = None,
+    gaze: Recording | pd.DataFrame | Path | str, ppd: float, **settings: Any
 ) -> pd.DataFrame:
     """Find fixations. Two eyes give one fixation, at their mean position.
 
@@ -59,14 +55,9 @@ def detect_fixations(
         Lost gaze is NaN or (0, 0).
     ppd
         Pixels per degree.
-    method
-        `adaptive` sets itself from the recording's rate and noise. `ivt` and `idt` are the velocity and
-        dispersion thresholds of Salvucci and Goldberg (2000). `tracker` takes the events in the file, as does
-        the default where there are no samples.
-    velocity_deg_s, dispersion_deg
-        The thresholds of `ivt` and `idt`.
-    min_fixation_ms
-        The shortest fixation: by default 40 for `adaptive`, 100 for `ivt` and `idt`, and 0 for `tracker`.
+    **settings
+        `method`, `velocity_deg_s`, `dispersion_deg` and `min_fixation_ms`, as in the `[gaze]` section of a
+        study file. The default method sets itself from the recording's rate and noise.
 
     Returns
     -------
@@ -75,15 +66,8 @@ def detect_fixations(
         difference), `x, y` in pixels, and the amplitudes `saccade_in_deg, saccade_out_deg`, which are NaN
         across a blink or a loss.
     """
-    detection = Detection(
-        method=method,
-        velocity_deg_s=velocity_deg_s,
-        dispersion_deg=dispersion_deg,
-        min_fixation_ms=min_fixation_ms,
-    )
-    return find_fixations(
-        gaze if isinstance(gaze, Recording) else read_recording(gaze, Reading()), ppd, detection
-    )
+    recording = gaze if isinstance(gaze, Recording) else read_recording(gaze, Reading())
+    return find_fixations(recording, ppd, checked(Detection, **settings))
 
 
 def read_recording(path: Path | str | pd.DataFrame, reading: Reading) -> Recording:

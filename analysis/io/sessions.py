@@ -1,6 +1,6 @@
 """A viewing session's fixations, the quality of each trial, and what was dropped and why."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 
 from gazemix.analysis.gaze.detection import find_fixations, method_for
-from gazemix.analysis.gaze.options import Detection, Method
 from gazemix.analysis.gaze.recording import EYES, SAMPLE_COLUMNS, Recording, as_columns, as_table
 from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.io.recordings import read_gaze
@@ -19,7 +18,7 @@ from gazemix.protocols.geometry import inside
 from gazemix.protocols.log import Session
 from gazemix.protocols.records import Calibration, Imported, Rig, ViewingTrial
 from gazemix.protocols.samples import Samples, read_samples
-from gazemix.protocols.study.gaze import Area, Gaze
+from gazemix.protocols.study.gaze import Area, Gaze, Method
 from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.model import Study
 
@@ -128,18 +127,14 @@ def _screen_fixations(
     session: Session, trial: ViewingTrial, samples: Samples, rules: Gaze
 ) -> tuple[pd.DataFrame, Method]:
     """Return all fixations of the gaze file that holds `trial`, in screen pixels, and what found them."""
-    path, detection = session.path.with_name(trial.gaze_file), detection_of(rules)
+    path = session.path.with_name(trial.gaze_file)
     if rules.method == "tracker" or (not len(samples) and events_file(path).is_file()):
         recording = read_gaze(_tracker_events(session, trial))
     else:
         eyes = np.select([samples["eye"] == eye for eye in EYES], range(3), 2).astype(np.int8)
         columns = {name: samples[name] for name in SAMPLE_COLUMNS} | {"eye": eyes}
         recording = Recording(path, "gazemix", as_table(columns))
-    return find_fixations(recording, trial.placement.ppd, detection), method_for(recording, detection)
-
-
-def detection_of(rules: Gaze) -> Detection:
-    return Detection(**{field.name: getattr(rules, field.name) for field in fields(Detection)})
+    return find_fixations(recording, trial.placement.ppd, rules), method_for(recording, rules)
 
 
 def events_file(gaze_file: Path) -> Path:

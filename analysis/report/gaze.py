@@ -11,7 +11,7 @@ from gazemix.analysis.gaze import adaptive
 from gazemix.analysis.gaze.areas import MEASURES, measure_areas, study_shapes, trial_shapes
 from gazemix.analysis.gaze.measures import by_participant, fixation_map, time_course, with_modes
 from gazemix.analysis.io.output import write_csv
-from gazemix.analysis.io.sessions import SessionGaze, detection_of
+from gazemix.analysis.io.sessions import SessionGaze
 from gazemix.analysis.plot import gaze as figures
 from gazemix.analysis.report.page import Block, Chooser, Gallery, Panel, Table, Text
 from gazemix.protocols.study.gaze import Area, Gaze
@@ -182,7 +182,6 @@ def _areas(
 
 
 def _methods(trials: pd.DataFrame, dropped: pd.DataFrame, rules: Gaze) -> str:
-    shortest_ms = detection_of(rules).shortest_ms
     how = {
         "adaptive": "found with thresholds on speed and on steps in position that followed each recording's "
         f"local noise; losses of up to {adaptive.LONGEST_GAP_MS} ms within a fixation were bridged",
@@ -195,7 +194,7 @@ def _methods(trials: pd.DataFrame, dropped: pd.DataFrame, rules: Gaze) -> str:
     reasons = dropped.value_counts(["what", "reason"]).sort_index(ascending=False)
     left_out = "; ".join(f"{n:,} {what}{'s' * (n != 1)} ({reason})" for (what, reason), n in reasons.items())
     return (
-        f"Fixations were {how}.{f' They lasted at least {shortest_ms:g} ms.' if shortest_ms else ''} "
+        f"Fixations were {how}.{f' They lasted at least {rules.shortest_ms:g} ms.' if rules.shortest_ms else ''} "
         f"A trial was dropped with over {rules.max_loss:.0%} of gaze lost, over {rules.max_precision_deg:g}° of "
         f"sample-to-sample noise, or gaze over {rules.max_offset_deg:g}° from the centre dot. "
         f"{f'Dropped in all: {left_out}. ' if left_out else ''}"

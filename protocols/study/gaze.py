@@ -37,13 +37,35 @@ class DrawnArea(Frozen):
         return self
 
 
-class Gaze(Frozen):
-    """From samples to fixations."""
+class Detection(Frozen):
+    """How fixations are found.
+
+    Parameters
+    ----------
+    method
+        `adaptive` sets itself from the recording's rate and noise. `ivt` and `idt` are fixed thresholds on
+        velocity and dispersion. `tracker` takes the events in the file.
+    velocity_deg_s
+        The threshold of `ivt`.
+    dispersion_deg
+        The threshold of `idt`: a fixation's width plus its height.
+    min_fixation_ms
+        The shortest fixation: by default 40 for `adaptive`, 100 for `ivt` and `idt`, and 0 for `tracker`.
+    """
 
     method: Method = "adaptive"
     velocity_deg_s: float = Field(default=30.0, gt=0)
     dispersion_deg: Degrees = 1.0
     min_fixation_ms: float | None = Field(default=None, ge=0)
+
+    @property
+    def shortest_ms(self) -> float:
+        usual = {"adaptive": 40, "tracker": 0}.get(self.method, 100)
+        return usual if self.min_fixation_ms is None else self.min_fixation_ms
+
+
+class Gaze(Detection):
+    """From samples to fixations, and from those to measures."""
 
     keep_carried_over: bool = False
     keep_already_seen: bool = False

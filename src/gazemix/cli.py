@@ -6,7 +6,7 @@ import pkgutil
 import sys
 from importlib import import_module
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, CycloptsPanel, Parameter
 
 from gazemix import commands
 from gazemix.protocols.errors import GazemixError
@@ -20,11 +20,19 @@ def build_app(wanted: str = "") -> App:
         help="Why people look where they look.\n\nExample: `gazemix demo`",
         default_parameter=Parameter(negative=()),
         result_action="return_none",
+        error_formatter=_refusal,
     )
     modules = {module.name.rstrip("_"): module.name for module in pkgutil.iter_modules(commands.__path__)}
     for name in [wanted] if wanted in modules else modules:
         app.command(import_module(f"gazemix.commands.{modules[name]}").command, name=name)
     return app
+
+
+def _refusal(error: CycloptsError) -> object:
+    """Name the option where settings that a command shares with the study file reject its value."""
+    first: dict = getattr(error.__cause__, "errors", lambda: [{}])()[0]
+    option = "".join(f"--{name}: ".replace("_", "-") for name in first.get("loc", ())[:1])
+    return CycloptsPanel(f"{option}{first['msg']}." if first else error)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from gazemix.analysis.gaze.detection import find_fixations
-from gazemix.analysis.gaze.options import Detection, Reading, require_positive
+from gazemix.analysis.gaze.options import Reading, require_positive
 from gazemix.analysis.gaze.recording import Recording
 from gazemix.analysis.io.export.clocks import ClockFit, Triggers, fit_clocks
 from gazemix.analysis.io.files import as_utf8, read_bytes
@@ -20,6 +20,7 @@ from gazemix.analysis.io.tables import parse_table
 from gazemix.protocols.errors import GazemixError, public
 from gazemix.protocols.log import read_session
 from gazemix.protocols.records import ViewingTrial
+from gazemix.protocols.study.gaze import Detection
 from gazemix.protocols.study.loading import load_study
 from gazemix.protocols.study.model import STUDY_FILE
 

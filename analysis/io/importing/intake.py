@@ -8,7 +8,16 @@ import numpy as np
 import pandas as pd
 
 from gazemix.analysis.gaze.options import Hints, Reading
-from gazemix.analysis.gaze.recording import Columns, Recording, as_columns, as_table, joined, rows_by, take
+from gazemix.analysis.gaze.recording import (
+    EYES,
+    Columns,
+    Recording,
+    as_columns,
+    as_table,
+    joined,
+    rows_by,
+    take,
+)
 from gazemix.analysis.io.formats.plain import write_samples
 from gazemix.analysis.io.importing.checks import with_checks
 from gazemix.analysis.io.importing.placing import Catalogue, variable
@@ -27,7 +36,7 @@ from gazemix.protocols.geometry import Placement, Screen, inside
 from gazemix.protocols.limits import MAX_SIDE_PX
 from gazemix.protocols.records import ViewingTrial
 from gazemix.protocols.roster import participant_id
-from gazemix.protocols.samples import Samples
+from gazemix.protocols.samples import SAMPLE, Samples
 from gazemix.protocols.study.gaze import Area
 
 _PREVIEWS = 3
@@ -48,7 +57,7 @@ class Intake:
 
 
 @dataclass(frozen=True)
-class Part:
+class TakenIn:
     """One participant's trials in one recording, numbered from 1. Their samples are in `gaze_file`."""
 
     participant: str
@@ -64,7 +73,7 @@ class Part:
     previews: list[Image]
 
 
-def take_in(files: Sequence[Path], intake: Intake, out: Path) -> list[Part]:
+def take_in(files: Sequence[Path], intake: Intake, out: Path) -> list[TakenIn]:
     """Read the files of one recording, and write each of its participants' gaze in `out`."""
     recording = read_session_files(files, replace(intake.reading, screen=intake.screen.size))
     _require_usable(recording, intake.screen)
@@ -161,7 +170,7 @@ class _Gaze:
 
 def _part(
     gaze: _Gaze, digest: str, viewed: list[Viewed], intake: Intake, notes: list[str], file: Path
-) -> Part:
+) -> TakenIn:
     recording = gaze.recording
     try:
         participant = participant_id(viewed[0].participant)
@@ -191,7 +200,7 @@ def _part(
             f"Only {share:.0%} of {participant}'s gaze falls on the pictures. Check the preview.",
         ]
     groups = (variable(each.trial, intake.hints.group or "group") for each in viewed)
-    return Part(
+    return TakenIn(
         participant,
         next(filter(None, groups), "imported"),
         recording.path,
@@ -210,12 +219,13 @@ def _part(
 
 
 def _during(points: Columns, trials: list[ViewingTrial]) -> Iterator[Samples]:
-    """Yield the `t_ms, x, y` of each trial."""
-    order, names = np.argsort(points["t_ms"], kind="stable"), ("t_ms", "x", "y")
+    """Yield the gaze of each trial."""
+    order = np.argsort(points["t_ms"], kind="stable")
     for trial in trials:
         first, stop = np.searchsorted(points["t_ms"], [trial.onset_ms, trial.offset_ms], sorter=order)
+        own = take(points, order[first:stop])
         yield np.rec.fromarrays(
-            [points[name][order[first:stop]] for name in names], [(name, "f8") for name in names]
+            [own["t_ms"], np.array(EYES)[own["eye"]], own["x"], own["y"], own["x"] * np.nan], SAMPLE
         )
 
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gazemix.analysis.gaze.options import Detection, Reading
+from gazemix.analysis.gaze.options import Reading
+from gazemix.protocols.study.gaze import Detection
 
 
 def command(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazemix.analysis.io.importing.intake import Part
+from gazemix.analysis.io.importing.intake import TakenIn
 from gazemix.analysis.io.output import staged
 from gazemix.analysis.report.page import Bullets, Gallery, Section, Table, Text, write_page
 from gazemix.protocols.changes import listed
@@ -17,7 +17,7 @@ from gazemix.workflows.batch.importing import Outcome
 _MOST_CONDITIONS = 12
 
 
-def findings(parts: Sequence[Part]) -> Iterator[str]:
+def findings(parts: Sequence[TakenIn]) -> Iterator[str]:
     """Yield what was imported, and what the user should check."""
     trials = [trial for part in parts for trial in part.trials]
     if not trials:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from gazemix.analysis.gaze.recording import session_name
-from gazemix.analysis.io.importing.intake import Intake, Part, take_in
+from gazemix.analysis.io.importing.intake import Intake, TakenIn, take_in
 from gazemix.analysis.io.sessions import events_file
 from gazemix.analysis.workers import in_processes
 from gazemix.experiments.tasks.session import software
@@ -30,7 +30,7 @@ _REPLACED = ".replaced"
 class Outcome:
     """The parts that came in, the participants who were there already, and why any file was refused."""
 
-    parts: list[Part] = field(default_factory=list)
+    parts: list[TakenIn] = field(default_factory=list)
     present: list[str] = field(default_factory=list)
     refusals: list[str] = field(default_factory=list)
 
@@ -42,7 +42,7 @@ def import_recordings(
     study, outcome, hash_of = target.study, Outcome(), cache(file_hash)
     with tempfile.TemporaryDirectory() as scratch:
         tasks = [(twins, Path(scratch, str(number))) for number, twins in enumerate(_twins(files))]
-        people: dict[str, list[Part]] = defaultdict(list)
+        people: dict[str, list[TakenIn]] = defaultdict(list)
         taken = in_processes(partial(_try, intake), tasks, "Importing", workers)
         for (_, folder), parts in zip(tasks, taken, strict=True):
             if isinstance(parts, str):
@@ -89,7 +89,7 @@ def _twins(files: Sequence[Path]) -> list[list[Path]]:
     return list(groups.values())
 
 
-def _try(intake: Intake, task: tuple[list[Path], Path]) -> list[Part] | str:
+def _try(intake: Intake, task: tuple[list[Path], Path]) -> list[TakenIn] | str:
     files, out = task
     out.mkdir()
     try:
@@ -98,7 +98,7 @@ def _try(intake: Intake, task: tuple[list[Path], Path]) -> list[Part] | str:
         return str(error)
 
 
-def _require_one_person(parts: list[Part], intake: Intake) -> None:
+def _require_one_person(parts: list[TakenIn], intake: Intake) -> None:
     """Refuse files that may be copies, or different people's, although they come under one name."""
     first, *others = parts
     for other in others:
@@ -114,7 +114,7 @@ def _require_one_person(parts: list[Part], intake: Intake) -> None:
             )
 
 
-def _require_no_copy(parts: list[Part], firsts: dict[str, Path]) -> None:
+def _require_no_copy(parts: list[TakenIn], firsts: dict[str, Path]) -> None:
     """Refuse a second file with the same bytes. `firsts` gathers the files so far, by their hashes."""
     for part in parts:
         if (first := firsts.setdefault(part.sha256, part.file)) != part.file:
@@ -129,13 +129,13 @@ def _hashes(log: Path) -> set[str]:
         return set()
 
 
-def _spans(part: Part) -> list[tuple[str, float, float]] | Path:
+def _spans(part: TakenIn) -> list[tuple[str, float, float]] | Path:
     """Return what tells an EyeLink recording from any other: its trials' times on the tracker's clock."""
     spans = [(trial.picture, trial.onset_ms, trial.offset_ms) for trial in part.trials]
     return spans if spans and part.format.startswith("EyeLink") else part.file
 
 
-def _is_present(before: Session, parts: list[Part], again: bool) -> bool:
+def _is_present(before: Session, parts: list[TakenIn], again: bool) -> bool:
     """Tell if these very files were imported before. Any other session of that name is in the way."""
     taken = f"{parts[0].file}: the study has a viewing session of {before.path.parent.name} already"
     if before.header.source != "imported":
@@ -150,7 +150,7 @@ def _is_present(before: Session, parts: list[Part], again: bool) -> bool:
 
 
 def _write_session(
-    study: Study, parts: list[Part], before: Session | None, hash_of: Callable[[Path], str]
+    study: Study, parts: list[TakenIn], before: Session | None, hash_of: Callable[[Path], str]
 ) -> None:
     """Write a session's files aside, and move its log into place last."""
     participant = before.path.parent.name if before else parts[0].participant
@@ -189,7 +189,7 @@ def _write_session(
             file.replace(folder / file.name)
 
 
-def _records(parts: list[Part]) -> list[Record]:
+def _records(parts: list[TakenIn]) -> list[Record]:
     """Number the trials through all of a person's recordings."""
     records: list[Record] = []
     count = 0

@@ -10,12 +10,13 @@ from pathlib import Path
 import pandas as pd
 
 from gazemix.analysis.gaze.detection import find_fixations, method_for
-from gazemix.analysis.gaze.options import Detection, Reading
+from gazemix.analysis.gaze.options import Reading
 from gazemix.analysis.gaze.recording import recording_name
 from gazemix.analysis.io.recordings import read_recording
 from gazemix.analysis.workers import in_processes
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.progress import notify
+from gazemix.protocols.study.gaze import Detection
 
 # A folder's recordings are those of the first kind that it holds. Logs and trial lists lie beside them.
 _KINDS = (r".*(\.edf|\.asc|_recording-eye\w+_physio\.tsv)(\.gz)?", r".*\.(tsv|csv|txt|xlsx?)(\.gz)?")

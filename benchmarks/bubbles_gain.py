@@ -16,8 +16,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from benchmarks.measure import REFERENCE_DATA
-from gazemix.analysis.bubbles.design import build_design
 from gazemix.analysis.bubbles.estimates import model_estimate
+from gazemix.analysis.bubbles.masks import mask_matrix
 from gazemix.analysis.bubbles.scores import score_trials
 from gazemix.analysis.bubbles.trials import Trials
 from gazemix.analysis.io.bubbles import read_region, read_trials
@@ -56,8 +56,8 @@ def classic_maps(trials: Trials, smoothings_px: tuple[float, ...]) -> list[NDArr
 
 def model_map(trials: Trials, region: NDArray[np.bool_]) -> NDArray:
     """Return the default method's map, without the test."""
-    design = build_design(trials, region)
-    plane = model_estimate(design, design.project(score_trials(trials, design.visible).combined)).z
+    masks = mask_matrix(trials, region)
+    plane = model_estimate(masks, masks.project(score_trials(trials, masks.visible).combined)).z
     return cv2.resize(plane, (SIDE, SIDE), interpolation=cv2.INTER_LANCZOS4)
 
 

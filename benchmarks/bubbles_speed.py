@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.bubbles_gain import faces
 from benchmarks.bubbles_studies import FULL_HD, FULL_HD_SIGMA_PX, write_full_hd_tables
 from benchmarks.measure import Comparison, best_time, print_comparisons
-from gazemix.analysis.bubbles.design import build_design
+from gazemix.analysis.bubbles.masks import mask_matrix
 from gazemix.analysis.bubbles.permutation import permute, shuffles
 from gazemix.analysis.bubbles.scores import score_trials
 from gazemix.analysis.bubbles.trials import Trials
@@ -20,16 +20,16 @@ PERMUTATIONS = 1000
 
 def _permutation_test(name: str, trials: Trials) -> Comparison:
     """Ours also shuffles, blurs to each width, standardises and takes the maxima."""
-    design = build_design(trials)
-    scores = score_trials(trials, design.visible).combined
+    masks = mask_matrix(trials)
+    scores = score_trials(trials, masks.visible).combined
     shuffled = np.vstack(
-        list(shuffles(scores[design.order].astype(np.float32), PERMUTATIONS, np.random.default_rng(1)))
+        list(shuffles(scores[masks.order].astype(np.float32), PERMUTATIONS, np.random.default_rng(1)))
     )
-    ours_s = best_time(lambda: permute(design, scores, PERMUTATIONS, np.random.default_rng(1)))
-    peer_s = best_time(lambda: shuffled @ design.matrix)
-    planes = (shuffled @ design.matrix).reshape(-1, *design.searched.shape)
-    theirs = np.sort([design.z(plane)[:, design.searched].max() for plane in planes])
-    gap = np.abs(permute(design, scores, PERMUTATIONS, np.random.default_rng(1)) - theirs).max()
+    ours_s = best_time(lambda: permute(masks, scores, PERMUTATIONS, np.random.default_rng(1)))
+    peer_s = best_time(lambda: shuffled @ masks.matrix)
+    planes = (shuffled @ masks.matrix).reshape(-1, *masks.searched.shape)
+    theirs = np.sort([masks.z(plane)[:, masks.searched].max() for plane in planes])
+    gap = np.abs(permute(masks, scores, PERMUTATIONS, np.random.default_rng(1)) - theirs).max()
     work = f"{PERMUTATIONS:,} permutations, {len(trials):,} trials, {name}"
     return Comparison(work, "the bare float32 product", ours_s, peer_s, 1 / 3, f"peak z within {gap:.0e}")
 

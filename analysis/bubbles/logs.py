@@ -1,14 +1,16 @@
-"""The trials of one condition, from the records of sessions."""
+"""One condition in the records of sessions: its trials, and how its staircases went."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from gazemix.analysis.bubbles.trials import Trials
 from gazemix.protocols.records import BubblesTrial, Record
 
 Records = Mapping[str, Sequence[BubblesTrial]]  # Each participant's, of every phase.
+_STUCK = 0.15  # The share of trials at a limit, from which a staircase is flagged.
 
 
 def condition_records(sessions: Iterable[tuple[str, Sequence[Record]]], pair: str, question: str) -> Records:
@@ -42,3 +44,42 @@ def trials_from_records(records: Records) -> Trials:
         centres=centres.reshape(-1, 2) * scales[owner],
         bands=np.fromiter(bands, np.intp) if any(trial.bands for trial in trials) else None,
     )
+
+
+def staircase_table(records: Records) -> pd.DataFrame:
+    """Return a row for each participant. `late_` measures cover the second half of their main trials."""
+    rows = []
+    for participant, trials in records.items():
+        main = [trial for trial in trials if trial.phase == "main"]
+        late = main[len(main) // 2 :]
+        unmasked = [trial.correct for trial in trials if trial.phase == "unmasked"]
+        rows.append(
+            {
+                "participant": participant,
+                "agrees_with_key": np.mean(unmasked) if unmasked else np.nan,
+                "late_accuracy": np.mean([trial.correct for trial in late]),
+                "late_visible": np.mean([trial.visible for trial in late]),
+                "at_floor": np.mean([trial.limit == "floor" for trial in main]),
+                "at_ceiling": np.mean([trial.limit == "ceiling" for trial in main]),
+                "missed_deadline": np.mean([trial.response is None for trial in main]),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def staircase_warnings(table: pd.DataFrame) -> list[str]:
+    """Name the participants whose answers a map cannot make much of."""
+    troubles = {
+        "chose the answer key's picture or category in at most half of the unmasked trials, so their "
+        "answers cannot be scored as right or wrong": table.agrees_with_key <= 0.5,
+        "often stood at the staircase's floor: the task was too easy even with the fewest bubbles. "
+        "Make the bubbles smaller, or the exposure shorter": table.at_floor > _STUCK,
+        "often stood at the staircase's ceiling: the task was too hard even with the most bubbles. "
+        "Check the answer key, or raise the maximum": table.at_ceiling > _STUCK,
+    }
+    return [
+        f"{who.sum()} of {len(table)} participants ({', '.join(table.participant[who][:8])}"
+        f"{', ...' * int(who.sum() > 8)}) {trouble}."
+        for trouble, who in troubles.items()
+        if who.any()
+    ]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from gazemix.analysis.bubbles.design import Design, Plane, blur_stack
+from gazemix.analysis.bubbles.masks import MaskMatrix, Plane, blur_stack
 from gazemix.protocols.progress import track
 
 _STRATUM_TRIALS = 25
@@ -18,7 +18,7 @@ _WORTH_A_BAR = 2e11  # Multiplications: a few seconds.
 
 
 @dataclass(frozen=True)
-class Null:
+class NullPeaks:
     """The largest z of each permutation, sorted. `tests` is the number of maps that share the error rate."""
 
     peaks: Plane
@@ -36,10 +36,10 @@ class Null:
 
 
 def shuffles(scores: Plane, permutations: int, rng: np.random.Generator) -> Iterator[Plane]:
-    """Yield batches of permutations x trials, from scores in the design's order.
+    """Yield batches of permutations x trials, from scores in the mask matrix's order.
 
     A staircase ties the number of bubbles to earlier answers, but never their places. So scores are exchanged
-    only within short runs of the design's rows, which have the same number of bubbles, or nearly. Each run is
+    only within short runs of the mask matrix's rows, which have the same number of bubbles, or nearly. Each run is
     rotated. Rotations form a group, so the test stays exact, and they cost a tenth as much as full shuffles.
     """
     whole = len(scores) - len(scores) % _STRATUM_TRIALS
@@ -51,19 +51,19 @@ def shuffles(scores: Plane, permutations: int, rng: np.random.Generator) -> Iter
         yield np.hstack([rotations[np.arange(len(strata)), steps].reshape(len(steps), -1), rest])
 
 
-def z_maps(design: Design, batch: Plane) -> Iterator[Plane]:
-    """Yield z at each width, searched cells x n, for n x trials scores in the design's order."""
-    planes = (design.matrix.T @ batch.T).reshape(*design.searched.shape, -1)
-    cells = slice(None) if design.searched.all() else design.searched.ravel()  # A slice copies nothing.
-    for blobs, norms in zip(blur_stack(planes, design.down, design.across), design.norms, strict=True):
+def z_maps(masks: MaskMatrix, batch: Plane) -> Iterator[Plane]:
+    """Yield z at each width, searched cells x n, for n x trials scores in the mask matrix's order."""
+    planes = (masks.matrix.T @ batch.T).reshape(*masks.searched.shape, -1)
+    cells = slice(None) if masks.searched.all() else masks.searched.ravel()  # A slice copies nothing.
+    for blobs, norms in zip(blur_stack(planes, masks.down, masks.across), masks.norms, strict=True):
         z = blobs.reshape(norms.size, -1)[cells]
         yield np.divide(z, norms.reshape(-1, 1)[cells], out=None if blobs is planes else z)
 
 
-def permute(design: Design, scores: NDArray, permutations: int, rng: np.random.Generator) -> Plane:
+def permute(masks: MaskMatrix, scores: NDArray, permutations: int, rng: np.random.Generator) -> Plane:
     """Return, sorted, the largest z of each permutation."""
-    batches = shuffles(scores[design.order].astype(np.float32), permutations, rng)
-    if design.matrix.size * permutations > _WORTH_A_BAR:
+    batches = shuffles(scores[masks.order].astype(np.float32), permutations, rng)
+    if masks.matrix.size * permutations > _WORTH_A_BAR:
         batches = track(batches, "Permuting", math.ceil(permutations / _BATCH))
-    peaks = [np.max([z.max(0) for z in z_maps(design, batch)], axis=0) for batch in batches]
+    peaks = [np.max([z.max(0) for z in z_maps(masks, batch)], axis=0) for batch in batches]
     return np.sort(np.concatenate(peaks))

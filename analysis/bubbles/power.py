@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazemix.analysis.bubbles.design import Design, build_design
-from gazemix.analysis.bubbles.permutation import Null, permute, z_maps
+from gazemix.analysis.bubbles.masks import MaskMatrix, mask_matrix
+from gazemix.analysis.bubbles.permutation import NullPeaks, permute, z_maps
 from gazemix.analysis.bubbles.scores import Vector, score_trials
 from gazemix.analysis.bubbles.trials import Trials
 from gazemix.protocols.study.classification import Classification
@@ -48,43 +48,46 @@ def power_curves(cases: Sequence[Sequence[Trials]], settings: Classification) ->
     return [_curve(searches, repeats, settings, rng) for repeats in cases]
 
 
-class _Search(NamedTuple):
-    design: Design
+class _SearchedBand(NamedTuple):
+    masks: MaskMatrix
     thresholds: tuple[float, float]  # Of the whole rehearsal, and of a small study.
 
 
-def _search(trials: Trials, settings: Classification, tests: int, rng: np.random.Generator) -> _Search:
+def _search(trials: Trials, settings: Classification, tests: int, rng: np.random.Generator) -> _SearchedBand:
     """Few trials have a lower threshold: a rare wrong answer pulls a z down further than a right one lifts it."""
     both = trials, trials.where(np.cumsum(trials.counts > 0) <= _SMALL_STUDY)
-    designs = [build_design(own, model=settings.method == "model") for own in both]
+    matrices = [mask_matrix(own, model=settings.method == "model") for own in both]
     whole, small = (
-        Null(permute(design, _scores(design, own, settings), _PERMUTATIONS, rng), tests).threshold(
+        NullPeaks(permute(masks, _scores(masks, own, settings), _PERMUTATIONS, rng), tests).threshold(
             settings.alpha
         )
-        for design, own in zip(designs, both, strict=True)
+        for masks, own in zip(matrices, both, strict=True)
     )
-    return _Search(designs[0], (whole, small))
+    return _SearchedBand(matrices[0], (whole, small))
 
 
 def _curve(
-    searches: list[_Search], repeats: Sequence[Trials], settings: Classification, rng: np.random.Generator
+    searches: list[_SearchedBand],
+    repeats: Sequence[Trials],
+    settings: Classification,
+    rng: np.random.Generator,
 ) -> PowerCurve:
-    rehearsed, designs = len(repeats[0]), [search.design for search in searches]
+    rehearsed, matrices = len(repeats[0]), [search.masks for search in searches]
     scores = [
-        np.array([_scores(design, each, settings) for each in repeats], np.float32) for design in designs
+        np.array([_scores(masks, each, settings) for each in repeats], np.float32) for masks in matrices
     ]
     expected = [
-        design.z(design.project(own.mean(0)))[:, design.searched] / math.sqrt(rehearsed)
-        for design, own in zip(designs, scores, strict=True)
+        masks.z(masks.project(own.mean(0)))[:, masks.searched] / math.sqrt(rehearsed)
+        for masks, own in zip(matrices, scores, strict=True)
     ]
     roots = _PEAK_Z / max(1e-9, *(float(r.max()) for r in expected))  # Of the numbers of trials.
     missed = np.ones(len(roots))
-    for (design, thresholds), own, correlations in zip(searches, scores, expected, strict=True):
+    for (masks, thresholds), own, correlations in zip(searches, scores, expected, strict=True):
         # Random signs keep each score with its mask. Answers vary less where the evidence is in sight.
-        noise = own[np.arange(_DRAWS) % len(own)][:, design.order]
+        noise = own[np.arange(_DRAWS) % len(own)][:, masks.order]
         noise *= rng.choice(np.array([-1, 1], np.float32), noise.shape)
         peaks = []
-        for z, r in zip(z_maps(design, noise), correlations[..., None], strict=True):
+        for z, r in zip(z_maps(masks, noise), correlations[..., None], strict=True):
             z *= 1 - r**2  # The standard error of a correlation.
             peaks.append([(z + root * r).max(0) for root in roots.tolist()])
         threshold = np.interp(1 / roots.clip(1), np.power([rehearsed, _SMALL_STUDY], -0.5), thresholds)
@@ -96,14 +99,14 @@ def effect_size(repeats: Sequence[Trials], template: NDArray[np.float32], settin
     """Return how strongly answers follow a template (bands x h x w): a z over the root of the number of trials."""
     along, length = 0.0, 0.0
     for band, own in repeats[0].by_band().items():
-        design = build_design(own, model=settings.method == "model")
-        cells = resize(template[min(band, len(template)) - 1], design.searched.shape[::-1])
-        revealed = design.matrix @ cells.ravel() / cells.size
-        scores = np.mean([_scores(design, each, settings) for each in repeats], axis=0)
-        along += float(revealed @ scores[design.order])
+        masks = mask_matrix(own, model=settings.method == "model")
+        cells = resize(template[min(band, len(template)) - 1], masks.searched.shape[::-1])
+        revealed = masks.matrix @ cells.ravel() / cells.size
+        scores = np.mean([_scores(masks, each, settings) for each in repeats], axis=0)
+        along += float(revealed @ scores[masks.order])
         length += float(revealed @ revealed)
     return along / math.sqrt(length * len(repeats[0])) if length else 0.0
 
 
-def _scores(design: Design, trials: Trials, settings: Classification) -> Vector:
-    return score_trials(trials, design.visible, use_speed=settings.uses_speed).combined
+def _scores(masks: MaskMatrix, trials: Trials, settings: Classification) -> Vector:
+    return score_trials(trials, masks.visible, use_speed=settings.uses_speed).combined

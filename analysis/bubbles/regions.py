@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.bubbles.design import Design, Plane
-from gazemix.analysis.bubbles.permutation import Null
+from gazemix.analysis.bubbles.masks import MaskMatrix, Plane
+from gazemix.analysis.bubbles.permutation import NullPeaks
 
 Basis = Literal["accuracy", "accuracy and speed", "speed alone"]
 
@@ -34,10 +34,10 @@ class Region:
 
 
 def find_regions(
-    design: Design,
+    masks: MaskMatrix,
     z: Plane,
     parts: tuple[Plane, Plane] | None,
-    null: Null,
+    null: NullPeaks,
     alpha: float,
     allowed: NDArray[np.bool_],
     *,
@@ -51,7 +51,7 @@ def find_regions(
     """
     threshold = null.threshold(alpha)
     clearly = math.inf if broad_first else threshold + _CLEAR_MARGIN_Z
-    patches = [patch for width in range(len(z)) for patch in _patches(design, z, width, threshold, allowed)]
+    patches = [patch for width in range(len(z)) for patch in _patches(masks, z, width, threshold, allowed)]
     covered = np.zeros(allowed.shape, bool)
     regions = []
     for patch in sorted(patches, key=lambda patch: -min(z[patch.cells].max(), clearly)):
@@ -74,14 +74,14 @@ class _Patch(NamedTuple):
 
 
 def _patches(
-    design: Design, z: Plane, width: int, threshold: float, allowed: NDArray[np.bool_]
+    masks: MaskMatrix, z: Plane, width: int, threshold: float, allowed: NDArray[np.bool_]
 ) -> Iterator[_Patch]:
-    rows, columns = np.nonzero(design.searched & (z[width] > threshold))
+    rows, columns = np.nonzero(masks.searched & (z[width] > threshold))
     if not len(rows):
         return
-    ys = ((rows + 0.5) * allowed.shape[0] / design.grid.rows).astype(np.intp)
-    xs = ((columns + 0.5) * allowed.shape[1] / design.grid.columns).astype(np.intp)
-    fine = design.grid.enlarge(z[width])
+    ys = ((rows + 0.5) * allowed.shape[0] / masks.grid.rows).astype(np.intp)
+    xs = ((columns + 0.5) * allowed.shape[1] / masks.grid.columns).astype(np.intp)
+    fine = masks.grid.enlarge(z[width])
     above = (fine > threshold) & allowed
     above[ys, xs] = True  # The test was made on the cells, and interpolation must not lose one.
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8), connectivity=8)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gazemix.analysis.bubbles.design import Plane
 from gazemix.analysis.bubbles.maps import BandMap, Verdict
+from gazemix.analysis.bubbles.masks import Plane
 from gazemix.analysis.bubbles.regions import Region
 from gazemix.analysis.bubbles.trials import Trials
 from gazemix.protocols.study.classification import Classification

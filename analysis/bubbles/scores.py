@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
-from gazemix.analysis.bubbles.design import orthonormal
+from gazemix.analysis.bubbles.masks import orthonormal
 from gazemix.analysis.bubbles.trials import Trials
 
 Vector = NDArray[np.float64]
@@ -19,7 +19,7 @@ _SPEED_WHEN_WRONG = 0.5  # The speed of a wrong answer says less about what was 
 
 
 @dataclass(frozen=True)
-class Scores:
+class TrialScores:
     """A value for each trial, of mean 0 and variance 1. `combined` adds speed to accuracy, by `speed_weight`.
 
     `speed_correlation` is that of speed with accuracy, or None without response times.
@@ -32,7 +32,7 @@ class Scores:
     speed_correlation: float | None
 
 
-def score_trials(trials: Trials, visible: NDArray[np.float32], *, use_speed: bool = True) -> Scores:
+def score_trials(trials: Trials, visible: NDArray[np.float32], *, use_speed: bool = True) -> TrialScores:
     """Score the trials. Nothing here knows where the bubbles lay, so the permutation test stays exact."""
     amounts = [np.log1p(trials.counts), np.sqrt(visible, dtype=np.float64)]
     basis = orthonormal(np.column_stack([_centred(amount, trials.participant) for amount in amounts]))
@@ -44,11 +44,11 @@ def score_trials(trials: Trials, visible: NDArray[np.float32], *, use_speed: boo
     accuracy = unexplained(trials.correct.astype(np.float64))
     speed = unexplained(_speed(trials)) if use_speed else np.zeros(len(trials))
     if not speed.any():
-        return Scores(accuracy, speed, accuracy, 0.0, None)
+        return TrialScores(accuracy, speed, accuracy, 0.0, None)
     correlation = float(np.mean(accuracy * speed))
     weight = _speed_weight(correlation, len(trials))
     combined = unexplained(accuracy + weight * speed * np.where(trials.correct, 1, _SPEED_WHEN_WRONG))
-    return Scores(accuracy, speed, combined if weight else accuracy, weight, correlation)
+    return TrialScores(accuracy, speed, combined if weight else accuracy, weight, correlation)
 
 
 def _centred(values: Vector, groups: NDArray[np.intp]) -> Vector:

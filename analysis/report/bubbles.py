@@ -7,11 +7,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from gazemix.analysis.bubbles.design import Plane
-from gazemix.analysis.bubbles.logs import Records
+from gazemix.analysis.bubbles.logs import Records, staircase_table, staircase_warnings
 from gazemix.analysis.bubbles.maps import LOCAL_SPREAD, BandMap
+from gazemix.analysis.bubbles.masks import Plane
 from gazemix.analysis.bubbles.result import ClassificationMap
-from gazemix.analysis.bubbles.staircases import staircase_table, staircase_warnings
 from gazemix.analysis.bubbles.stat4ci import FORMING_Z, Cluster
 from gazemix.analysis.io.output import write_csv
 from gazemix.analysis.plot import overlays

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from gazemix.analysis.bubbles.design import Plane
 from gazemix.analysis.bubbles.logs import condition_records, trials_from_records
 from gazemix.analysis.bubbles.maps import Verdict, band_maps
+from gazemix.analysis.bubbles.masks import Plane
 from gazemix.analysis.bubbles.result import ClassificationMap, semantic_densities
 from gazemix.analysis.io.output import write_csv
 from gazemix.analysis.report.bubbles import methods_text, staircase_blocks, write_map

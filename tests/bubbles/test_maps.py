@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gazemix import classification_map
-from gazemix.analysis.bubbles.permutation import Null, shuffles
+from gazemix.analysis.bubbles.permutation import NullPeaks, shuffles
 from support.bubbles import SIGMA, SIZE, SPOT, anywhere, at, peak, shown, tables
 
 METHODS = pytest.mark.parametrize("method", ["model", "classic"])
@@ -165,8 +165,8 @@ def test_permutations_move_every_score_but_only_among_near_neighbours():
 
 
 def test_p_values_count_the_data_as_one_permutation_and_agree_with_the_threshold():
-    null = Null(np.arange(1, 100, dtype=np.float32))
+    null = NullPeaks(np.arange(1, 100, dtype=np.float32))
     assert [null.p(z) for z in (200, 99, 95.5, 0)] == [0.01, 0.02, 0.05, 1]
     assert null.threshold(0.05) == pytest.approx(95, abs=0.01)
-    shared = Null(null.peaks, tests=5)
+    shared = NullPeaks(null.peaks, tests=5)
     assert (shared.p(200), shared.threshold(0.05)) == pytest.approx((0.05, 99), abs=0.01)

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gazemix.analysis.bubbles.design import Plane, build_design
 from gazemix.analysis.bubbles.estimates import spread
-from gazemix.analysis.bubbles.logs import Records, trials_from_records
+from gazemix.analysis.bubbles.logs import Records, staircase_table, trials_from_records
 from gazemix.analysis.bubbles.maps import band_maps
+from gazemix.analysis.bubbles.masks import Plane, mask_matrix
 from gazemix.analysis.bubbles.power import PowerCurve, effect_size, power_curves
 from gazemix.analysis.bubbles.result import ClassificationMap
-from gazemix.analysis.bubbles.staircases import staircase_table
 from gazemix.analysis.bubbles.trials import FEWEST_TRIALS, Trials
 from gazemix.experiments.simulation.bubbles_observer import BubblesObserver, respond
 from gazemix.protocols.study.bubbles import Condition
@@ -125,6 +124,6 @@ def _measured_effects(found: float, unit: float, trials: int) -> dict[str, float
 
 
 def _difference_spread(trials: Trials, template: Plane) -> float:
-    design = build_design(next(iter(trials.by_band().values())), model=False)
+    masks = mask_matrix(next(iter(trials.by_band().values())), model=False)
     # Squared, since a strong local difference outweighs a slight one everywhere.
-    return spread(design, resize(template.sum(0) ** 2, design.searched.shape[::-1]))
+    return spread(masks, resize(template.sum(0) ** 2, masks.searched.shape[::-1]))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gazemix.analysis.bubbles.design import Plane
 from gazemix.analysis.bubbles.logs import Records
+from gazemix.analysis.bubbles.masks import Plane
 from gazemix.analysis.bubbles.result import ClassificationMap
 from gazemix.analysis.plot import overlays
 from gazemix.analysis.plot.style import Image, chart

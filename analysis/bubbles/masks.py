@@ -24,7 +24,7 @@ _RARELY_SHOWN = 0.1  # Of the usual exposure. Such places are not searched.
 
 
 @dataclass(frozen=True)
-class Grid:
+class MaskGrid:
     """Equal cells over a picture of `size`. Masks are smooth, so cells as wide as `sigma_px` lose nothing."""
 
     size: tuple[int, int]
@@ -62,13 +62,13 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Design:
+class MaskMatrix:
     """The masks, and the blobs in which an effect is sought: a Gaussian of each width at each searched cell.
 
     Row i of `matrix` is the mask of trial `order[i]`. Rows are sorted by their number of bubbles.
     """
 
-    grid: Grid
+    grid: MaskGrid
     order: NDArray[np.intp]
     matrix: Plane  # Trials x cells.
     visible: Plane  # Each mask's mean, in running order.
@@ -102,7 +102,7 @@ class Design:
         return np.divide(self.down @ plane @ self.across, self.norms, dtype=np.float32)
 
 
-def build_design(trials: Trials, region: NDArray[np.bool_] | None = None, *, model: bool = True) -> Design:
+def mask_matrix(trials: Trials, region: NDArray[np.bool_] | None = None, *, model: bool = True) -> MaskMatrix:
     """Rebuild the masks. The `model` method evens out their noise and has several widths; the classic has one."""
     grid = _choose_grid(trials)
     counts = trials.counts
@@ -126,7 +126,7 @@ def build_design(trials: Trials, region: NDArray[np.bool_] | None = None, *, mod
     down, across = (np.stack(axis) for axis in zip(*kernels, strict=True))
     norms, overlap = _norms(matrix, down, across, searched)
     visible = visible[np.argsort(order)]
-    return Design(grid, order, matrix, visible, exposure, searched, widths, down, across, norms, overlap)
+    return MaskMatrix(grid, order, matrix, visible, exposure, searched, widths, down, across, norms, overlap)
 
 
 def orthonormal(columns: NDArray) -> NDArray[np.float64]:
@@ -136,13 +136,13 @@ def orthonormal(columns: NDArray) -> NDArray[np.float64]:
     return basis[:, strength > 1e-4]
 
 
-def _choose_grid(trials: Trials) -> Grid:
+def _choose_grid(trials: Trials) -> MaskGrid:
     width, height = trials.size
     most_cells = min(_MOST_CELLS, _MOST_ENTRIES / len(trials))
     cell = min(trials.sigma_px, max(width, height) / _FEWEST_CELLS_ACROSS)
     cell = max(cell, math.sqrt(width * height / most_cells), 1)
     # A bubble much smaller than a cell could fall between the cells' centres, so it is widened.
-    return Grid(
+    return MaskGrid(
         trials.size, math.ceil(width / cell), math.ceil(height / cell), max(trials.sigma_px, cell / 2)
     )
 
@@ -152,7 +152,7 @@ def _chunks(length: int, entries_each: int) -> Iterator[slice]:
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
-def _masks(trials: Trials, order: NDArray[np.intp], grid: Grid) -> Plane:
+def _masks(trials: Trials, order: NDArray[np.intp], grid: MaskGrid) -> Plane:
     counts = trials.counts[order]
     centres = trials.centres[np.argsort(np.argsort(order)[trials.owner], kind="stable")]
     matrix = np.empty((len(trials), grid.rows, grid.columns), np.float32)
@@ -167,7 +167,7 @@ def _masks(trials: Trials, order: NDArray[np.intp], grid: Grid) -> Plane:
     return matrix.reshape(len(trials), -1)
 
 
-def _searched(exposure: Plane, region: NDArray[np.bool_] | None, grid: Grid) -> NDArray[np.bool_]:
+def _searched(exposure: Plane, region: NDArray[np.bool_] | None, grid: MaskGrid) -> NDArray[np.bool_]:
     smooth = grid.blur(exposure, grid.sigma_px)
     searched = smooth > _RARELY_SHOWN * (smooth**2).sum() / smooth.sum()
     if region is not None:

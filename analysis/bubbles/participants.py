@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.bubbles.design import Design, Plane
+from gazemix.analysis.bubbles.masks import MaskMatrix, Plane
 from gazemix.analysis.bubbles.scores import Vector, members
 from gazemix.analysis.bubbles.trials import Trials
 
@@ -13,7 +13,7 @@ _SPLITS = 50
 
 
 @dataclass(frozen=True)
-class Trust:
+class Consensus:
     """Correlations between plain z maps, which no fit has shaped.
 
     `agreement` correlates each participant's map with that of all the others, and is NaN for a lone
@@ -34,29 +34,29 @@ def sampling_units(trials: Trials) -> NDArray[np.intp]:
     return trials.participant if len(trials.names) > 1 else np.arange(len(trials)) % 10
 
 
-def project_groups(design: Design, scores: Vector, groups: NDArray[np.intp]) -> Plane:
+def project_groups(masks: MaskMatrix, scores: Vector, groups: NDArray[np.intp]) -> Plane:
     """Return each group's part of the projection: groups x rows x columns."""
-    ordered = scores[design.order].astype(np.float32)
-    parts = [ordered[rows] @ design.matrix[rows] for rows in members(groups[design.order])]
-    return np.reshape(parts, (-1, *design.searched.shape))
+    ordered = scores[masks.order].astype(np.float32)
+    parts = [ordered[rows] @ masks.matrix[rows] for rows in members(groups[masks.order])]
+    return np.reshape(parts, (-1, *masks.searched.shape))
 
 
-def measure_trust(
-    design: Design, trials: Trials, scores: Vector, width: int, rng: np.random.Generator
-) -> Trust:
+def measure_consensus(
+    masks: MaskMatrix, trials: Trials, scores: Vector, width: int, rng: np.random.Generator
+) -> Consensus:
     """Compare maps at one blob width."""
 
     def z(groups: NDArray[np.intp]) -> Plane:
-        parts = project_groups(design, scores, groups)
-        return design.down[width] @ parts @ design.across[width] / design.norms[width] * design.searched
+        parts = project_groups(masks, scores, groups)
+        return masks.down[width] @ parts @ masks.across[width] / masks.norms[width] * masks.searched
 
     maps = z(trials.participant)
-    own = maps[:, design.searched]
+    own = maps[:, masks.searched]
     alone = len(own) == 1
-    units = z(sampling_units(trials))[:, design.searched] if alone else own
+    units = z(sampling_units(trials))[:, masks.searched] if alone else own
     halves = rng.permuted(np.tile(np.arange(len(units)) % 2, (_SPLITS, 1)), axis=1).astype(np.float32)
     half = float(_correlate(halves @ units, (1 - halves) @ units).mean())
-    return Trust(
+    return Consensus(
         maps / np.sqrt(np.bincount(trials.participant) / len(trials), dtype=np.float32)[:, None, None],
         np.full(1, np.nan) if alone else _correlate(own, own.sum(0) - own),
         2 * half / (1 + abs(half)),

@@ -19,6 +19,7 @@ from gazemix.protocols.samples import SAMPLE, Samples
 from gazemix.protocols.study.model import Settings
 
 _LONGEST_MESSAGE = 119
+_DRIFT_TRIES, _RETRY_MS = 10, 200
 _NEEDED = ("EyeLink", "openGraphicsEx", "SAMPLE_TYPE")
 
 
@@ -74,8 +75,7 @@ class EyeLink(Tracker):
         self._pylink, self._link, self._settings = pylink, link, settings
         self._window: Window | None = None
         self._last_ms = -1.0
-        if self._call("isConnected") != 1:
-            raise TrackerError("is not connected")
+        self._require_link()
         self.name = str(self._call("getTrackerVersionString")).strip()
         self._call("setOfflineMode")  # A run that was killed has left it recording.
 
@@ -112,20 +112,21 @@ class EyeLink(Tracker):
             return int(self._call("receiveDataFile", name, name))
 
     def now_ms(self) -> float:
-        return float(self._call("trackerTime"))
+        return float(self._call("trackerTimeUsec")) / 1000
 
     def calibrate(self) -> str:
         assert self._window is not None
         with self._window.lent():
             self._call("doTrackerSetup")
+        self._require_link()
         return str(self._call("getCalibrationMessage") or "")
 
     def check_drift(self, target: Point) -> bool:
         assert self._window is not None
-        self._call("setOfflineMode")
         with self._window.lent():
-            result = self._call("doDriftCorrect", int(target[0]), int(target[1]), 1, 0)
-        return bool(result == 0)
+            accepted = self._drift_accepted(int(target[0]), int(target[1]))
+        self._require_link()
+        return accepted
 
     def start(self) -> None:
         self._call("setOfflineMode")
@@ -133,6 +134,7 @@ class EyeLink(Tracker):
 
     def read(self) -> Samples:
         if (state := self._call("isRecording")) != 0:
+            self._require_link()
             raise TrackerError(f"has stopped recording (code {state})")
         return self._queued()
 
@@ -144,6 +146,25 @@ class EyeLink(Tracker):
         # A leading number tells Data Viewer how many ms before the message the event took place.
         age = "" if at_ms is None else f"{max(0, round(self.now_ms() - at_ms))} "
         self._call("sendMessage", tracker_text(age + text))
+
+    def _drift_accepted(self, x: int, y: int) -> bool:
+        """The library raises for Escape, and also if the Host PC takes over 100 ms to change its mode."""
+        for _ in range(_DRIFT_TRIES):
+            self._call("setOfflineMode")
+            try:
+                return bool(self._call("doDriftCorrect", x, y, 1, 0) == 0)
+            except TrackerError as error:
+                if "Escape key pressed" in error.problem:
+                    return False
+                if "Invalid tracker mode" not in error.problem:
+                    raise
+            self._pylink.msecDelay(_RETRY_MS)
+        raise TrackerError(f"did not begin its drift check in {_DRIFT_TRIES} tries")
+
+    def _require_link(self) -> None:
+        """Without a link, the set-up and the drift check return as if all had gone well."""
+        if self._call("isConnected") != 1:
+            raise TrackerError("is not connected")
 
     def _queued(self) -> Samples:
         """Empty the link's queue. What it has dropped shows as a gap in the times."""
@@ -168,8 +189,11 @@ class EyeLink(Tracker):
         try:
             return getattr(self._link, method)(*arguments)
         except RuntimeError as error:
+            if "Terminate key pressed" in str(error):  # Ctrl-C in one of the tracker's screens.
+                raise KeyboardInterrupt from None
             raise TrackerError(f"failed in {method} ({error})") from None
 
     def _expect(self, method: str, *arguments: object) -> None:
         if code := self._call(method, *arguments):
+            self._require_link()
             raise TrackerError(f"refused {method}({', '.join(map(str, arguments))}) with code {code}")

@@ -16,6 +16,7 @@ from typing import Any
 from PIL import Image
 
 from gazemix.experiments.devices.display import Label, Point, Press, Scene
+from gazemix.experiments.devices.keyboard import key_name, mend_keys
 from gazemix.experiments.devices.rig import measure_refresh, refresh_fault, screen_faults
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.study.model import Settings
@@ -91,9 +92,9 @@ class Window:
         self._presses: list[Press] = []
         self._interrupted = False
         self.pointer: Point = (screen.width_px / 2, screen.height_px / 2)
+        mend_keys(native.winHandle)
         native.winHandle.push_handlers(
             on_key_press=self._on_key,
-            on_text=self._on_text,
             on_mouse_motion=self._on_motion,
             on_mouse_drag=self._on_motion,
             on_close=self._on_close,
@@ -222,15 +223,10 @@ class Window:
     def _on_key(self, symbol: int, modifiers: int) -> None:
         from pyglet.window import key
 
-        name = key.symbol_string(symbol).removeprefix("NUM").lstrip("_").lower()
+        name = key_name(symbol)
         if name == "c" and modifiers & key.MOD_CTRL:  # The terminal lies behind the window, and gets no key.
             self._interrupted = True
-        self._presses.append(Press("return" if name == "enter" else name, self.now()))
-
-    def _on_text(self, text: str) -> None:
-        """On a French keyboard, among others, a digit is known only by the text that its key types."""
-        if self._presses and text.isdecimal():
-            self._presses[-1] = Press(str(int(text)), self._presses[-1].time_s)
+        self._presses.append(Press(name, self.now()))
 
     def _on_motion(self, x: float, y: float, *_: object) -> None:
         left, top = self._to_window((0, 0))

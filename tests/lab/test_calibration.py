@@ -5,6 +5,7 @@ from gazemix.experiments.tasks.gaze_checks import Gate
 from gazemix.protocols import quality
 from gazemix.protocols.records import Calibration, Decision, ViewingTrial
 from gazemix.protocols.samples import SAMPLE, read_samples
+from support.fake_eyelink import ESCAPE
 from support.lab import PPD
 
 
@@ -42,9 +43,9 @@ def test_each_trial_names_the_calibration_in_force(lab):
     ]
 
 
-def test_a_refused_drift_check_goes_to_the_operator(lab):
-    lab.host.drift_results, lab.person.choices = [0, 27], ["c"]
-    lab.run("viewing")
+def test_escape_at_the_drift_check_goes_to_the_operator(lab):
+    lab.host.drift_errors, lab.person.choices = [None, ESCAPE], ["c"]
+    assert lab.run("viewing").status == 0
     session = lab.session("viewing")
     assert session.select(Decision) == [Decision(trial=2, failed="drift check", choice="recalibrate")]
     assert [trial.calibration for trial in session.select(ViewingTrial)] == [1, 2]

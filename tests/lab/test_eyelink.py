@@ -6,7 +6,7 @@ from types import ModuleType
 import numpy as np
 import pytest
 
-from gazemix.protocols.records import Ended, Exposure, Rig, Transfer, ViewingTrial
+from gazemix.protocols.records import Decision, Ended, Exposure, Rig, Transfer, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from support import fake_eyelink, needs
 from support.lab import raiser
@@ -145,6 +145,27 @@ def test_a_tracker_that_stops_answering_halts_the_run(lab, fault):
     assert len(edfs(lab)) == 2  # The resumed run fetches what the broken one could not.
 
 
+def test_a_host_that_is_slow_to_begin_the_drift_check_is_asked_again(lab):
+    lab.host.drift_errors = [fake_eyelink.SLOW_HOST] * 3
+    assert lab.run("viewing").status == 0
+    assert not lab.host.drift_errors and not lab.session("viewing").select(Decision)
+
+    lab.host.drift_errors = [fake_eyelink.SLOW_HOST] * 99
+    assert "did not begin its drift check" in lab.run("viewing", "p2").err
+
+
+def test_ctrl_c_at_the_drift_check_stops_in_order(lab):
+    lab.host.drift_errors = [None, fake_eyelink.CTRL_C]
+    assert "The same command resumes" in lab.run("viewing").out
+    assert lab.session("viewing").select(Ended)[-1].detail == "Ctrl-C" and len(edfs(lab)) == 1
+
+
+def test_a_cable_pulled_between_trials_is_not_taken_for_an_accepted_drift_check(lab):
+    lab.when(lambda scene: "7" in scene.keys, lambda: setattr(lab.host, "link", "down"))
+    assert "The eye tracker is not connected" in lab.run("viewing").err
+    assert len(lab.session("viewing").select(ViewingTrial)) == 1
+
+
 def test_a_missing_tracker_stops_the_run_before_anything_is_written(lab):
     lab.host.link = "down"
     outcome = lab.run("viewing")
@@ -195,3 +216,9 @@ def test_a_real_recording_copied_by_hand_is_taken_only_if_it_holds_every_trial(l
     for trials, status in ((1, 1), (2, 0)):
         copy.write_bytes(real.replace(b"SYNCTIME", b"picture_offset", trials))
         assert lab.command("fetch").status == status
+
+
+def test_the_first_days_test_tries_escape_at_the_drift_check(lab):
+    lab.configure("tracker", drift_check_every=0)
+    lab.host.drift_errors = [fake_eyelink.ESCAPE]
+    assert re.search(r"^ok +Escape at the drift check", lab.command("acceptance").out, re.MULTILINE)

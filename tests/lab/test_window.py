@@ -8,7 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from gazemix.experiments.simulation.display import Reply
-from gazemix.protocols.records import BubblesTrial, Calibration, Ended, ViewingTrial
+from gazemix.protocols.records import BubblesTrial, Calibration, Decision, Ended, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from gazemix.protocols.study.loading import load_study
 from gazemix.stimuli.masks import apply_mask, bubble_mask
@@ -131,10 +131,13 @@ def test_the_trackers_own_screens_share_the_window_and_its_keys(lab, screen):
     screen.start("run", "viewing", lab.folder, *PILOT, "--trials", 1, prelude=prelude)
     screen.tap("space", until=lambda: screen.grab()[56:64, 96:104].any())  # A light target on black.
     screen.xdotool("key", "--delay", 200, "Escape")  # This leaves the set-up, and must not stop the session.
-    screen.tap("space", until=lambda: logged(lab.folder / "data/pilot/p1/viewing.jsonl", "showing"))
+    screen.tap("space", until=lambda: screen.grab()[56:64, 536:544].any())
+    screen.xdotool("keydown", "Escape", "sleep", 1, "keyup", "Escape")  # At the drift check, and held long.
+    screen.tap("s", until=lambda: logged(lab.folder / "data/pilot/p1/viewing.jsonl", "showing"))
     assert not screen.grab()[:, :100].any()
     status, output = screen.finish("space", "5")
     assert status == 0 and "Complete" in output
     session = lab.session("viewing", "pilot/p1")
     assert session.select(Calibration)[0].passed and session.select(ViewingTrial)[0].rating == 5
+    assert session.select(Decision) == [Decision(trial=1, failed="drift check", choice="skip")]
     assert len(list(session.path.parent.glob("*.EDF"))) == 1

@@ -1,6 +1,7 @@
 """A stand-in for `pylink`: only the real library's methods, with its return values and its order of calls.
 
 A call that the real tracker would refuse or mishandle fails an assertion. Faults are set on the `Host`.
+Without a link some calls raise, some return a code, and some return as if all were well, as pylink 2.2 does.
 """
 
 import re
@@ -14,6 +15,8 @@ import numpy as np
 
 NAME = "the fake"  # Stands for the address. Only where the fake is installed does a study load with it.
 CONSTANTS = {"SAMPLE_TYPE": 200, "MISSING_DATA": -32768, "LOSTDATAEVENT": 0x3F}
+ESCAPE, SLOW_HOST, CTRL_C = "Escape key pressed", "Invalid tracker mode", "Terminate key pressed"
+_ABORT_EXPT = 3
 _QUEUE_MS = 2000
 _CLOCK_AHEAD_MS = 7_654_321
 
@@ -29,9 +32,9 @@ class Host:
     offsets_px: list = field(default_factory=list)  # One for each calibration to come; then none.
     noise_px: float = 1.0
     loss: float = 0.0
-    drift_results: list = field(default_factory=list)
+    drift_errors: list = field(default_factory=list)  # For each drift check to come, None or what it raises.
     transfer: str = "whole"  # Or "raises", "half", or "half, and says so".
-    link: str = "up"  # Or "down" (calls raise), "silent" (no samples) or "aborted" (from the Host's menu).
+    link: str = "up"  # Or "down", "silent" (no samples) or "aborted" (from the Host's menu).
     files: dict = field(default_factory=dict)
     commands: list = field(default_factory=list)
     open_name: str | None = None
@@ -44,10 +47,15 @@ class Host:
         pylink = ModuleType("pylink")
         vars(pylink).update(CONSTANTS)
         pylink.EyeLink = type("EyeLink", (EyeLink,), {"_host": self})
-        pylink.openGraphicsEx = lambda eyeCustomDisplay: setattr(self, "graphics", eyeCustomDisplay)
+        pylink.openGraphicsEx = self._open_graphics
         pylink.closeGraphics = lambda: setattr(self, "graphics", None)
         pylink.msecDelay = lambda delay: None
         return pylink
+
+    def _open_graphics(self, eyeCustomDisplay):
+        if self.graphics:
+            raise RuntimeError("Unable to use new EyeLinkCustomDisplay when a previous one is active.")
+        self.graphics = eyeCustomDisplay
 
     def install(self, monkeypatch):
         """Take the real library's place. Return the module."""
@@ -96,13 +104,13 @@ class EyeLink:
 
     def _alive(self):
         if self._host.link == "down":
-            raise RuntimeError("link terminated")
+            raise RuntimeError("Link terminated or tracker not connected")
         return self._host
 
     def _fill(self):
         host = self._host
         last = int(host.now_s() * host.rate_hz)
-        if not host.recording or host.link == "silent" or last < self._next:
+        if not host.recording or host.link in ("silent", "down") or last < self._next:
             return
         t_ms = np.arange(self._next, last + 1) * 1000 / host.rate_hz
         self._next = last + 1
@@ -128,21 +136,22 @@ class EyeLink:
         return 0
 
     def setOfflineMode(self):
-        self._alive().recording = False
+        self._host.recording &= self._host.link == "down"
 
     def sendCommand(self, command_text):
         self._alive().commands.append(command_text)
         return 0
 
     def sendMessage(self, message_text, offset=0):
-        host = self._alive()
+        if (host := self._host).link == "down":
+            return 101  # The system's code for an unreachable network.
         assert message_text.isascii() and message_text.isprintable() and len(message_text) < 120
         assert host.open_name, "no file is open, so the message would be lost"
-        host.files[host.open_name].append((self.trackerTime(), message_text))
+        host.files[host.open_name].append((int(self.trackerTimeUsec() / 1000), message_text))
         return 0
 
-    def trackerTime(self):
-        return int(self._alive().now_s() * 1000) + _CLOCK_AHEAD_MS
+    def trackerTimeUsec(self):
+        return self._host.now_s() * 1e6 + _CLOCK_AHEAD_MS * 1000
 
     def openDataFile(self, name):
         host = self._alive()
@@ -170,7 +179,8 @@ class EyeLink:
         return len(content) if host.transfer == "half" else len(sent)
 
     def doTrackerSetup(self, width=None, height=None):
-        host = self._alive()
+        if (host := self._host).link == "down":
+            return
         assert host.graphics and not host.recording
         assert any(command.startswith("screen_pixel_coords") for command in host.commands)
         host.offset_px = host.offsets_px.pop(0) if host.offsets_px else 0j
@@ -179,24 +189,28 @@ class EyeLink:
         return "calibration_result: 0"
 
     def doDriftCorrect(self, x, y, draw, allow_setup):
-        host = self._alive()
+        if (host := self._host).link == "down":
+            return 0
         assert host.graphics and not host.recording and type(x) is type(y) is int
-        return host.drift_results.pop(0) if host.drift_results else 0
+        if host.drift_errors and (error := host.drift_errors.pop(0)):
+            raise RuntimeError(error)  # It never returns the 27 that its docstring promises.
+        return 0
 
     def startRecording(self, File_samples, File_events, Link_samples, Link_events):
-        host = self._alive()
+        if (host := self._host).link == "down":
+            return _ABORT_EXPT
         assert host.open_name and not host.recording and Link_samples
         host.recording, self._next = True, int(host.now_s() * host.rate_hz) + 1
         return 0
 
     def isRecording(self):
-        host = self._alive()
+        host = self._host
         self._fill()
-        return 3 if host.link == "aborted" else 0 if host.recording else -1
+        return _ABORT_EXPT if host.link in ("aborted", "down") else 0 if host.recording else -1
 
     def stopRecording(self):
         self._fill()
-        self._alive().recording = False
+        self.setOfflineMode()
 
     def getNextData(self):
         if not self._queue:

@@ -28,15 +28,24 @@ def install():
             person.see(scene, moment)
         return moment
 
-    def target_until(key, x, y):
+    def target_until(keys, x, y):
         host.graphics.setup_cal_display()
         host.graphics.draw_cal_target(x, y)
-        while key not in [pressed.key for pressed in host.graphics.get_input_key()]:
+        while not (found := {pressed.key for pressed in host.graphics.get_input_key()} & keys):
             time.sleep(0.005)
         host.graphics.exit_cal_display()
         host.graphics.exit_image_display()  # This leaves the list of keys to be drawn at every flip.
+        return found
+
+    def set_up(link):
+        target_until({_ESCAPE}, 100, 60)
+
+    def check_drift(link, x, y, draw, allow_setup):
+        # The first check waits for Escape, and in a place of its own, so that a test can tell when it is on.
+        first, checks[:] = not checks, [True]
+        if target_until(*(({_ESCAPE}, 540, 60) if first else ({_SPACE}, x, y))) == {_ESCAPE}:
+            raise RuntimeError(fake_eyelink.ESCAPE)
         return 0
 
-    Window.flip = watched
-    pylink.EyeLink.doTrackerSetup = lambda link: target_until(_ESCAPE, 100, 60)
-    pylink.EyeLink.doDriftCorrect = lambda link, x, y, draw, allow_setup: target_until(_SPACE, x, y)
+    Window.flip, checks = watched, []
+    pylink.EyeLink.doTrackerSetup, pylink.EyeLink.doDriftCorrect = set_up, check_drift

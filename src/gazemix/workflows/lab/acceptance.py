@@ -14,7 +14,7 @@ from gazemix.protocols import quality
 from gazemix.protocols.design import task_section
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import Session, read_session, saving
-from gazemix.protocols.records import Calibration, Rig, ViewingTrial
+from gazemix.protocols.records import Calibration, Decision, Rig, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from gazemix.protocols.study.model import Settings, Study
 from gazemix.protocols.study.viewing import View, Viewing
@@ -40,7 +40,7 @@ def accept_rig(study: Study, *, mouse: bool) -> Iterator[Finding]:
     except Stopped:
         raise GazemixError("Stopped. Nothing was tested.") from None
     request = Request("viewing", "rig", pilot=True, yes=True, mouse=mouse)
-    _, log = run_session(_card_study(study), request)
+    _, log = run_session(_card_study(study, mouse), request)
     session = read_session(log)
     (rig,) = session.select(Rig)
     yield from (Finding("problem", fault) for fault in rig.warnings)
@@ -64,6 +64,10 @@ def accept_rig(study: Study, *, mouse: bool) -> Iterator[Finding]:
     )
     yield _verdict(calibration.passed, f"Validation errors in degrees: {errors}.")
     yield _verdict((summary.loss or 0) <= _MOST_LOSS, f"Gaze loss: {100 * (summary.loss or 0):.1f} %.")
+    if any(decision.failed == "drift check" for decision in session.select(Decision)):
+        yield Finding("ok", "Escape at the drift check led to the operator's choices.")
+    else:
+        yield Finding("not checked", "Escape at the drift check: it was not pressed.")
     state = "was not fetched" if summary.unfetched else "was fetched. Open it in Data Viewer"
     yield _verdict(not summary.unfetched, f"{log.parent / rig.edf} {state}.")
 
@@ -72,7 +76,7 @@ def _verdict(good: bool, text: str) -> Finding:
     return Finding("ok" if good else "problem", text)
 
 
-def _card_study(study: Study) -> Study:
+def _card_study(study: Study, mouse: bool) -> Study:
     """Return the lab's study with a test card as its one picture."""
     settings, task = study.settings, study.settings.viewing
     assert task is not None
@@ -87,10 +91,13 @@ def _card_study(study: Study) -> Study:
         groups={"A": (View(picture="card"),)},
     )
     instruction = "Look at the rings 1, 2, 3 and 4 in turn, for two seconds each."
+    if not mouse:
+        instruction += "\n\nOperator: at the next dot, which is the drift check, press Escape and then S."
     words = settings.words.model_copy(update={"before_free": instruction})
+    tracker = settings.tracker.model_copy(update={"drift_check_every": 1})
     return Study(
         folder,
-        settings.model_copy(update={"viewing": viewing, "words": words}),
+        settings.model_copy(update={"viewing": viewing, "words": words, "tracker": tracker}),
         {"card": folder / "card.png"},
     )
 

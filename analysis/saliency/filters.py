@@ -107,24 +107,26 @@ def gabor(values: Map, orientations: int) -> Map:
     def filtered(along_x: Map, along_y: Map) -> Map:
         return cv2.sepFilter2D(detail, -1, along_x, along_y, borderType=_BORDER)
 
+    def store(index: int, even: Map, odd: Map) -> None:
+        # The last bit of cv2.magnitude depends on where an array lies in memory.
+        np.sqrt(even * even + odd * odd, out=magnitudes[index])
+
     detail = values - blur(values, _GABOR_SIGMA_PX)  # The cosine filters would pass a little of the mean.
-    pairs = np.empty((2, orientations, *values.shape), np.float32)
+    magnitudes = np.empty((orientations, *values.shape), np.float32)
     for index in range(orientations // 2 + 1):
         angle = math.pi * index / orientations
         (cos_x, sin_x), (cos_y, sin_y) = _gabor_taps(math.cos(angle)), _gabor_taps(math.sin(angle))
         if index == 0:
-            pairs[0, 0], pairs[1, 0] = filtered(cos_x, cos_y), filtered(sin_x, cos_y)
+            store(0, filtered(cos_x, cos_y), filtered(sin_x, cos_y))
         elif 2 * index == orientations:
-            pairs[0, index], pairs[1, index] = filtered(cos_x, cos_y), filtered(cos_x, sin_y)
+            store(index, filtered(cos_x, cos_y), filtered(cos_x, sin_y))
         else:
             # An orientation and its mirror image are made of the same four separable filters.
             cc, ss = filtered(cos_x, cos_y), filtered(sin_x, sin_y)
             sc, cs = filtered(sin_x, cos_y), filtered(cos_x, sin_y)
-            pairs[0, index], pairs[1, index] = cc - ss, sc + cs
-            pairs[0, -index], pairs[1, -index] = cc + ss, sc - cs
-    # The last bit of cv2.magnitude depends on where an array lies in memory.
-    even, odd = np.square(pairs, out=pairs)
-    return np.sqrt(even + odd)
+            store(index, cc - ss, sc + cs)
+            store(-index, cc + ss, sc - cs)
+    return magnitudes
 
 
 @cache

@@ -1,5 +1,6 @@
 """The mixture paper's model: a retina, then cortical filters (Ho-Phuoc, Guyader & Guérin-Dugué, 2009)."""
 
+import cv2
 import numpy as np
 
 from gazemix.analysis.saliency.filters import (
@@ -11,6 +12,7 @@ from gazemix.analysis.saliency.filters import (
     halve,
     normalise,
     pyramid,
+    resized,
     total,
 )
 
@@ -23,10 +25,11 @@ def retina(scene: Map) -> Map:
     """Add the cortical maps of luminance and colour, each weighted by how much one place stands out in it."""
     photoreceptors = _compress(scene.mean(axis=0))
     parvocellular = photoreceptors - blur(photoreceptors, _HORIZONTAL_CELLS_DEG * PPD)
-    bands = _interact([gabor(level, 8) for level in pyramid(parvocellular, 4)])
-    for colour in colour_channels(scene):
-        bands += _interact([gabor(level, 4) for level in pyramid(_COLOUR_WEIGHT * halve(colour), 2)])
-    return total((normalise(values) for band in bands for values in band), bands[1].shape[1:])
+    maps = _interact([gabor(level, 8) for level in pyramid(parvocellular, 4)])
+    colours = [halve(channel) for channel in colour_channels(scene)]
+    for colour in colours:
+        maps += _interact([gabor(level, 4) for level in pyramid(_COLOUR_WEIGHT * colour, 2)])
+    return total((normalise(values) for values in maps), colours[0].shape)
 
 
 def _compress(luminance: Map) -> Map:
@@ -42,7 +45,10 @@ def _interact(bands: list[Map]) -> list[Map]:
     result = []
     for index, band in enumerate(bands):
         neighbours = bands[max(index - 1, 0) : index] + bands[index + 1 : index + 2]
-        excitation = np.array([total(maps, band.shape[1:]) for maps in zip(*neighbours, strict=True)])
-        inhibition = np.roll(band, 1, axis=0) + np.roll(band, -1, axis=0)
-        result.append(np.maximum(band + 0.5 * excitation - 0.25 * len(neighbours) * inhibition, 0))
+        inhibition = -0.25 * len(neighbours)
+        for turn, values in enumerate(band):
+            net = cv2.scaleAdd(band[turn - 1] + band[(turn + 1) % len(band)], inhibition, values)
+            for other in neighbours:
+                net = cv2.scaleAdd(resized(other[turn], net.shape), 0.5, net)
+            result.append(np.maximum(net, 0, out=net))
     return result

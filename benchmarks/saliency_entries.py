@@ -5,7 +5,6 @@
 
 import math
 from collections.abc import Callable
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -13,6 +12,7 @@ import numpy as np
 
 import gazemix
 from benchmarks.entry_points import EntryPoint
+from gazemix.analysis.pretrained import has_extra
 
 _PPD = 30
 _SIZE = (1024, 768)
@@ -119,7 +119,7 @@ def entries() -> list[EntryPoint]:
             "winner_take_all()", "kilopixels", _KILOPIXELS, _arrays, _function("winner_take_all", "values")
         ),
     ]
-    if find_spec("torch") and find_spec("transformers"):
+    if has_extra():
         found += [
             _command("saliency --model learned", (1, 1, 10), _viewed_pictures, *pictures),
             _command("refit", (2, 2, 20), _viewed_pictures, *viewed),

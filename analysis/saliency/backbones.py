@@ -1,32 +1,20 @@
-"""Pretrained networks, from Hugging Face by name or from a folder. They need the `learned` extra."""
+"""What pretrained networks make of a picture's patches, and of words."""
 
 import inspect
 import math
-import threading
 from collections.abc import Sequence
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gazemix.analysis.pretrained import TEXT_BACKBONE, VISION_BACKBONE, inference, load_network
 from gazemix.protocols.errors import GazemixError
 from gazemix.stimuli.pictures import Picture, resize
 
-VISION_BACKBONE = "facebook/dinov2-small"
-TEXT_BACKBONE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SD = np.array([0.229, 0.224, 0.225], np.float32)
 _DEPTHS = (6 / 12, 8 / 12, 10 / 12, 1)  # The blocks that are read, as shares of all blocks.
-_ONE_AT_A_TIME = threading.Lock()  # PyTorch spreads each picture over all cores by itself.
-
-
-def require_extra() -> None:
-    """Say how to get PyTorch and transformers if either is missing."""
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise GazemixError('This needs the `learned` extra. In the gazemix folder: pip install ".[learned]"')
 
 
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:
@@ -41,7 +29,7 @@ class VisionBackbone:
     def __init__(self, name: str) -> None:
         # A readout records this name, and may be used from another folder.
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        self._model = _load("AutoModel", self.name)
+        self._model = load_network(self.name).model
         if not isinstance(getattr(self._model.config, "patch_size", None), int):
             raise GazemixError(f"{name}: this is not a vision transformer. Use one like {VISION_BACKBONE}.")
         self._options = {"output_hidden_states": True}
@@ -61,7 +49,7 @@ class VisionBackbone:
         levels = (
             resize(picture, (columns * side, rows * side)) / np.float32(255) - _IMAGENET_MEAN
         ) / _IMAGENET_SD
-        with _ONE_AT_A_TIME, torch.inference_mode():
+        with inference():
             states = self._model(
                 torch.from_numpy(levels).permute(2, 0, 1)[None], **self._options
             ).hidden_states
@@ -72,33 +60,16 @@ class VisionBackbone:
 
 def embed(texts: Sequence[str], name: str) -> NDArray[np.float32]:
     """Return a unit vector for each text: the mean of its tokens, as sentence-transformers' models expect."""
-    model = _load("AutoModel", name)
-    if model.main_input_name != "input_ids":
+    model, tokenizer = load_network(name)
+    if tokenizer is None or hasattr(model.config, "vision_config"):
         raise GazemixError(f"{name}: this is not a model of text. Use one like {TEXT_BACKBONE}.")
     import torch
 
-    tokenizer, vectors = _load("AutoTokenizer", name), []
+    vectors = []
     for start in range(0, len(texts), 256):
         batch = tokenizer(
             list(texts[start : start + 256]), padding=True, truncation=True, return_tensors="pt"
         )
-        with torch.inference_mode():
+        with inference():
             vectors.append((model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1))
     return torch.nn.functional.normalize(torch.cat(vectors)).numpy()
-
-
-@cache
-def _load(kind: str, name: str) -> Any:
-    require_extra()
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        loaded = getattr(transformers, kind).from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError) as error:
-        raise GazemixError(
-            f"{name}: this model cannot be loaded ({str(error).splitlines()[0]}). Give --backbone a model's "
-            "name on Hugging Face, or without a network the folder that holds its files."
-        ) from None
-    return loaded.float() if kind == "AutoModel" else loaded

@@ -6,7 +6,8 @@ The review proposes latent semantic analysis for this. A sentence-embedding mode
 import numpy as np
 
 from gazemix.analysis.io.boxes import Boxes
-from gazemix.analysis.saliency.backbones import TEXT_BACKBONE, embed
+from gazemix.analysis.pretrained import TEXT_BACKBONE
+from gazemix.analysis.saliency.backbones import embed
 from gazemix.analysis.saliency.filters import Map, blur
 from gazemix.protocols.errors import GazemixError, suggest
 

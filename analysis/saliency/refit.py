@@ -12,7 +12,8 @@ import torch
 from numpy.typing import NDArray
 
 from gazemix.analysis.io.output import staged, write_csv
-from gazemix.analysis.saliency.backbones import VISION_BACKBONE, VisionBackbone
+from gazemix.analysis.pretrained import VISION_BACKBONE
+from gazemix.analysis.saliency.backbones import VisionBackbone
 from gazemix.analysis.saliency.learned import SHIPPED_READOUT
 from gazemix.analysis.saliency.metrics import Floats
 from gazemix.analysis.saliency.readout import Readout, load_readout, sketch_of, tokens_of

@@ -45,7 +45,7 @@ def backbone(tmp_path_factory):
     return small_backbone(tmp_path_factory.mktemp("backbone"), seed=0)
 
 
-def test_the_shipped_readout_gives_a_density_that_predicts_real_gaze(capsys):
+def test_the_shipped_readout_gives_a_density_that_predicts_real_gaze(caplog):
     """The readout has seen this scene, so this checks its loading and not its accuracy."""
     osie = reference_data("osie")
     gaze = pd.read_csv(osie / "fixations.csv").query("index > 0")
@@ -53,10 +53,10 @@ def test_the_shipped_readout_gives_a_density_that_predicts_real_gaze(capsys):
     values = saliency_map(osie / "images" / image, 24, "learned").values
     assert values.mean() == pytest.approx(1, abs=0.01)
     assert score_map(values, fixations, 24).cc > 0.65
-    assert "predicts that gaze too well" in capsys.readouterr().err
+    assert "predicts that gaze too well" in caplog.text
 
 
-def test_the_shipped_readout_serves_as_the_saliency_factor(tmp_path, capsys):
+def test_the_shipped_readout_serves_as_the_saliency_factor(tmp_path, caplog):
     rng = np.random.default_rng(1)
     picture = spots([(40, 110)], [RED], size=SIZE, radius=9)
     save(picture, tmp_path / "spot.png")
@@ -67,13 +67,13 @@ def test_the_shipped_readout_serves_as_the_saliency_factor(tmp_path, capsys):
     table = pd.DataFrame(xy, columns=["x", "y"]).assign(image="spot", participant=rng.integers(0, 10, 3000))
     weights = fit_factors(tmp_path, table, PPD, saliency_model="learned", workers=1).weights
     assert weights.set_index("factor")["weight"]["saliency"] == pytest.approx(0.5, abs=0.1)
-    assert "too well" not in capsys.readouterr().err
+    assert "too well" not in caplog.text
 
 
 def test_refit_learns_what_people_look_at_and_the_readout_takes_any_picture(gazemix, tmp_path, backbone):
     outcome = refit(gazemix, tmp_path, backbone, [0] * 5)
     assert outcome.status == 0
-    assert sorted(path.name for path in (tmp_path / "mine").iterdir()) == ["readout.npz", "scores.csv"]
+    assert sorted(path.name for path in (tmp_path / "mine").glob("[!.]*")) == ["readout.npz", "scores.csv"]
     assert pd.read_csv(tmp_path / "mine" / "scores.csv")["nss"].mean() > 5
     model, rng = build_model("learned", readout=tmp_path / "mine" / "readout.npz"), np.random.default_rng(2)
     for picture, places in (scene(rng) for _ in range(3)):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from gazemix import GazemixError, build_model, saliency_map
-from gazemix.analysis.saliency.backbones import TEXT_BACKBONE, VISION_BACKBONE
+from gazemix.analysis.pretrained import TEXT_BACKBONE, VISION_BACKBONE
 from support.displays import PPD, rank, save
 from support.searches import ERRANDS, named_things, shapes
 
@@ -42,7 +42,7 @@ def test_mistakes_with_regions_and_backbones_are_named(tmp_path):
         saliency_map(save(picture, tmp_path / "rooms.png"), PPD, "meaning", regions=regions, task="sit")
     with pytest.raises(GazemixError, match="Give its file"):
         saliency_map(picture, PPD, "meaning", regions=regions, task="sit")
-    with pytest.raises(GazemixError, match="--task is empty"):
+    with pytest.raises(GazemixError, match="task is empty"):
         build_model("meaning", regions=regions, task=" ")
     with pytest.raises(GazemixError, match="not a model of text"):
         build_model("meaning", regions=regions, task="sit", backbone=VISION_BACKBONE)

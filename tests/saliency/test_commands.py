@@ -6,8 +6,8 @@ from PIL import Image
 from scipy import stats
 
 from gazemix import GazemixError, saliency_map, score_map
+from gazemix.analysis import pretrained
 from gazemix.analysis.io.maps import read_map
-from gazemix.analysis.saliency import backbones
 from support.displays import BLACK, RED, WHITE, peaks_at, save, spots
 from support.needs import reference_data
 
@@ -74,7 +74,7 @@ def test_grey_deep_and_transparent_files_give_their_plain_twins_map(gazemix, tmp
     ],
 )
 def test_a_mistake_is_named_and_nothing_is_written(gazemix, lab, tmp_path, monkeypatch, arguments, message):
-    monkeypatch.setattr(backbones, "find_spec", lambda name: None)
+    monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     save(np.zeros((5, 5), np.uint8), tmp_path / "other" / "000.png")
     outcome = gazemix("saliency", "images", *arguments, "--ppd", PPD, "--out", "maps")
     assert outcome.status == 1

@@ -38,7 +38,7 @@ def command(
     from_scratch
         Do not start from the shipped readout. Another backbone always starts from scratch.
     """
-    from gazemix.analysis.saliency.backbones import require_extra
+    from gazemix.analysis.pretrained import require_extra
 
     require_extra()
     from gazemix.analysis.saliency.refit import REFITTED, refit_readout

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from gazemix.protocols.geometry import Placement
 from gazemix.stimuli.pictures import Picture
@@ -35,6 +35,25 @@ class Label(NamedTuple):
     size: float = 1.0  # Relative to ordinary text.
 
 
+class Disc(NamedTuple):
+    """A disc, or a ring if it is not `filled`, in screen pixels. Without a colour it has that of the text."""
+
+    centre: Point
+    radius_px: float
+    colour: tuple[int, int, int] | None = None
+    filled: bool = True
+
+
+class Onset(NamedTuple):
+    """What a scene is in its trial. Triggers and the photodiode's patch follow from this alone.
+
+    Successive scenes with the same `Onset` are one showing, so a stimulus may change from frame to frame.
+    """
+
+    event: Literal["dot", "cue", "stimulus", "question"]
+    trial: int
+
+
 def footer(text: str) -> Label:
     """Return a line in small letters at the foot of the screen."""
     return Label(text, y=0.9, height=0.12, size=0.75)
@@ -53,6 +72,8 @@ class Scene:
     dot: Point | None = None  # Screen pixels.
     keys: tuple[str, ...] = ()
     subject: object = None
+    discs: tuple[Disc, ...] = ()
+    onset: Onset | None = None
 
 
 class Display(Protocol):

@@ -15,7 +15,7 @@ from typing import Any
 
 from PIL import Image
 
-from gazemix.experiments.devices.display import Label, Point, Press, Scene
+from gazemix.experiments.devices.display import Disc, Label, Point, Press, Scene
 from gazemix.experiments.devices.keyboard import key_name, mend_keys
 from gazemix.experiments.devices.rig import measure_refresh, refresh_fault, screen_faults
 from gazemix.protocols.errors import GazemixError
@@ -89,6 +89,7 @@ class Window:
             visual.Circle(native, radius=size, fillColor=colour, lineColor=None, units="pix")
             for size, colour in ((radius, self._ink), (radius / 3, _hex(background)))
         ]
+        self._disc = visual.Circle(native, radius=0.5, lineWidth=2, units="pix")
         self._presses: list[Press] = []
         self._interrupted = False
         self.pointer: Point = (screen.width_px / 2, screen.height_px / 2)
@@ -132,6 +133,8 @@ class Window:
             self._native.clearBuffer()
         for part in (*self._texts(scene), *self._images[: len(scene.panels)]):
             part.draw()
+        for shape in scene.discs:
+            self._draw_disc(shape)
         if scene.dot is not None:
             for disc in self._dot:
                 disc.pos = self._to_window(scene.dot)
@@ -185,6 +188,12 @@ class Window:
     def _swap(self) -> float:
         self._native.flip()
         return self.now()
+
+    def _draw_disc(self, disc: Disc) -> None:
+        colour = self._ink if disc.colour is None else _hex(disc.colour)
+        self._disc.fillColor, self._disc.lineColor = (colour, None) if disc.filled else (None, colour)
+        self._disc.pos, self._disc.size = self._to_window(disc.centre), 2 * disc.radius_px * self._scale
+        self._disc.draw()
 
     def _to_window(self, point: Point) -> Point:
         """PsychoPy counts from the centre, upwards. The corner is put on a whole pixel."""

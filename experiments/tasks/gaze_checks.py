@@ -52,7 +52,7 @@ def calibrate(state: SessionState, stage: Stage, recorder: Recorder, trial: int)
     while recorder.tracker.tracks_eyes:
         stage.say(words.calibration)
         # The tracker's set-up draws nothing until it gets its first key.
-        stage.display.flip(Scene(stage.blank.background, labels=(footer(words.setup),)))
+        stage.flip(Scene(stage.blank.background, labels=(footer(words.setup),)))
         message = recorder.tracker.calibrate()
         stage.say(words.validation)
         result = _validate(state, stage, recorder, message)

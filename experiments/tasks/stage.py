@@ -1,7 +1,7 @@
 """Timing and keys: how long a scene stays, and which press answers it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from gazemix.experiments.devices.display import Display, Label, Press, Scene, footer
@@ -37,14 +37,22 @@ class Stage:
         self.display = display
         self.blank = Scene(background)
         self.recalibration_wanted = False
+        self.watchers: list[Callable[[Scene, float], None]] = []  # Each is told of every flip, in this order.
         self._keys = settings.keys
         self._go_on = footer(settings.words.go_on)
+
+    def flip(self, scene: Scene) -> float:
+        """Show a scene from the next refresh on, and return that moment. Tasks flip through this alone."""
+        flip_s = self.display.flip(scene)
+        for watcher in self.watchers:
+            watcher(scene, flip_s)
+        return flip_s
 
     def say(self, text: str, at_most_s: float = math.inf) -> None:
         """Show a text until the key to go on is pressed. An empty text is passed over."""
         if text:
             scene = Scene(self.blank.background, labels=(Label(text), self._go_on), keys=(self._keys.go_on,))
-            onset_s = self.display.flip(scene)
+            onset_s = self.flip(scene)
             self._wait(scene.keys, onset_s + _READING_S, onset_s + at_most_s)
 
     def pause(self, scene: Scene, seconds: float, *, before: Scene | None = None) -> float:
@@ -54,16 +62,25 @@ class Stage:
         """
         if before is not None:
             self.display.prepare(before)
-        due_s = self.display.flip(scene) + seconds
+        due_s = self.flip(scene) + seconds
         self._wait((), 0, due_s - self.display.frame_s / 2)
         return round(max(0.0, self.display.now() - due_s), 5) if seconds else 0.0
 
     def hold(self, scene: Scene, until: Callable[[float], bool]) -> None:
         """Show a scene until `until`, which is given the seconds since the onset at every frame, is true."""
-        onset_s = flip_s = self.display.flip(scene)
+        onset_s = flip_s = self.flip(scene)
         while not until(flip_s - onset_s):
             self._answer((), 0, 0)
-            flip_s = self.display.flip(scene)
+            flip_s = self.flip(scene)
+
+    def play(self, scenes: Iterable[Scene]) -> str | None:
+        """Show one scene a frame, until they run out or one of their keys is pressed. Return that key."""
+        from_s = self.display.now() + _READING_S
+        for scene in scenes:
+            self.flip(scene)
+            if press := self._answer(scene.keys, from_s, 0):
+                return press.key
+        return None
 
     def present(
         self,
@@ -80,9 +97,9 @@ class Stage:
         An exposure is a whole number of frames, and a frame that is dropped still counts. An answer is
         awaited past the exposure, up to the deadline. Keys pressed before the onset are ignored.
         """
-        display, frame_s = self.display, self.display.frame_s
+        frame_s = self.display.frame_s
         self._answer((), 0, 0)
-        onset_s = flip_s = display.flip(scene)
+        onset_s = flip_s = self.flip(scene)
         at_onset(onset_s)
         self._answer((), 0, 0)  # These were pressed while the flip was awaited.
         last_s = onset_s + (math.inf if deadline_s is None else deadline_s)
@@ -93,10 +110,10 @@ class Stage:
             frames = max(1, round(min(exposure_s, last_s - onset_s) / frame_s))
             while press is None and round((flip_s - onset_s) / frame_s) < frames - 1:
                 each_frame()
-                flip_s = display.flip(scene)
+                flip_s = self.flip(scene)
                 flips += 1
                 press = self._answer(scene.keys, onset_s, 0)
-        offset_s = display.flip(after or self.blank)
+        offset_s = self.flip(after or self.blank)
         dropped = 0 if exposure_s is None else max(0, round((offset_s - onset_s) / frame_s) - flips)
         if scene.keys and press is None:
             press = self._wait(scene.keys, onset_s, last_s)

@@ -1,11 +1,27 @@
 """The base of every setting and record."""
 
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gazemix.protocols.text import canonical
 
+
+def _in_folder(name: str) -> str:
+    if name in (".", "..") or set(name) & set("/\\:\0"):
+        raise ValueError("a log can name only files in its own folder.")
+    return name
+
+
+def _with_zone(time: str) -> str:
+    if datetime.fromisoformat(time).tzinfo is None:
+        raise ValueError("a time needs its zone.")
+    return time
+
+
+FileName = Annotated[str, AfterValidator(_in_folder)]
+Time = Annotated[str, AfterValidator(_with_zone)]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(canonical)]
 Level = Annotated[int, Field(ge=0, le=255)]
 Colour = tuple[Level, Level, Level]

@@ -45,10 +45,11 @@ def orders_by_group(study: Study, task: Task) -> dict[str, int]:
 def occupants(entries: Iterable[Entry], task: Task) -> list[tuple[Header, dict[str, str]]]:
     """Return the sessions that fill a cell, finished or not, each with its participant's answers."""
     return [
-        (entry.header, entry.answers)
+        (entry.header, entry.standing.answers)
         for entry in entries
         if entry.task == task
-        and entry.excluded is None
+        and entry.standing.listed
+        and not entry.excluded
         and entry.header
         and entry.header.source != "imported"
     ]

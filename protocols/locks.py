@@ -14,7 +14,10 @@ from gazemix.protocols.text import file_stem
 @contextmanager
 def locked(folder: Path, kind: str, name: str, wait_s: float = 0) -> Iterator[None]:
     """Hold the lock on one thing, such as a participant, among those of a data folder."""
-    lock = FileLock(folder / ".locks" / f"{file_stem(kind, name.casefold())}.lock")
+    path = folder / ".locks" / f"{file_stem(kind, name.casefold())}.lock"
+    if path.is_symlink() or path.parent.is_symlink():
+        raise GazemixError(f"{path}: a link stands where a lock should be. Delete {path.parent}.")
+    lock = FileLock(path)
     with saving(folder):
         try:
             lock.acquire(wait_s)

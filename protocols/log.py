@@ -1,10 +1,15 @@
-"""The one reader and the one writer of session logs: JSON, a record a line, append-only."""
+"""The one reader and the one writer of session logs: JSON, a record a line, append-only.
+
+Each run also writes a spare copy of its log under a random name. So a log outlives being overwritten by another
+computer's file of the same name: an older copy of itself, or the log of someone who was given the same id.
+"""
 
 import json
 import os
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from types import TracebackType
@@ -13,6 +18,7 @@ from typing import Any, BinaryIO, Self, TypeVar
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.geometry import Screen
 from gazemix.protocols.limits import require_file
 from gazemix.protocols.records import (
     FORMAT_VERSION,
@@ -23,10 +29,12 @@ from gazemix.protocols.records import (
     Resumed,
     Task,
     ViewingRecord,
+    ViewingTrial,
 )
 
 R = TypeVar("R")
 MAX_HEADER_BYTES = 64 * 2**20
+SPARE = ".spare"
 _TAIL_BYTES = 4096
 
 
@@ -44,13 +52,28 @@ class Session:
         """Return the records of one class, in order."""
         return [record for record in self.records if isinstance(record, kind)]
 
+    def on_screen(self, screen: Screen) -> "Session":
+        """Return an imported session as it would be, had it been imported with these measures of the screen."""
+
+        def measured(trial: ViewingTrial) -> ViewingTrial:
+            return trial.model_copy(
+                update={"placement": trial.placement.model_copy(update={"ppd": screen.ppd})}
+            )
+
+        settings = self.header.settings | {"screen": screen.model_dump(mode="json")}
+        records = tuple(measured(each) if isinstance(each, ViewingTrial) else each for each in self.records)
+        return replace(self, header=self.header.model_copy(update={"settings": settings}), records=records)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker reads the log again, which is several times quicker than unpickling its records."""
         return _reread, (self.path, self.participant, self.header, len(self.records), self.answers)
 
 
 def _reread(path: Path, participant: str, header: Header, count: int, answers: dict[str, str]) -> Session:
-    return Session(path, participant, header, read_session(path).records[:count], answers)
+    logged = read_session(path)
+    if header.settings["screen"] != logged.header.settings["screen"]:
+        logged = logged.on_screen(Screen.model_validate(header.settings["screen"]))
+    return Session(path, participant, header, logged.records[:count], answers)
 
 
 @contextmanager
@@ -77,7 +100,7 @@ class LogWriter:
     def __init__(self, path: Path, *, durable: bool = True) -> None:
         self.path = path
         self._durable = durable
-        self._torn = False
+        self.torn = False
         with saving(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file = path.open("a+b", buffering=0)
@@ -87,14 +110,14 @@ class LogWriter:
 
     def write(self, record: BaseModel) -> None:
         """Append one record. After a failed write nothing more is added, so a cut line stays the last."""
-        if self._torn:
+        if self.torn:
             return
         line = self._lead + record.model_dump_json().encode() + b"\n"
         with saving(self.path):
             try:
                 append(self._file, line)
             except OSError:
-                self._torn = True
+                self.torn = True
                 raise
             self._lead = b""
             if self._durable:
@@ -109,9 +132,43 @@ class LogWriter:
         self._file.close()
 
 
+def spare_name(name: str) -> str:
+    """Name a spare copy of a log or roster, as no other run on any computer will."""
+    return f"{Path(name).stem}.{secrets.token_hex(5)}{SPARE}"
+
+
+@contextmanager
+def continued(path: Path, task: Task) -> Iterator[Callable[[Record], None]]:
+    """Yield the function with which a run adds a record to a log, and to the run's spare."""
+    with saving(path):
+        content, path = path.read_bytes(), restored(path, task)
+        spare = path.with_name(spare_name(f"{task}.jsonl"))
+        spare.write_bytes(content)
+    with LogWriter(path) as log, LogWriter(spare, durable=False) as copy:
+
+        def write(record: Record) -> None:
+            log.write(record)
+            if not log.torn:
+                copy.write(record)
+
+        yield write
+
+
+def restored(copy: Path, task: Task) -> Path:
+    """Return the log to go on with. One that is only the beginning of a fuller `copy` gets the rest first."""
+    log = copy.with_name(f"{task}.jsonl")
+    if log != copy:
+        whole, beginning = copy.read_bytes(), log.read_bytes() if log.exists() else b""
+        if not whole.startswith(beginning):
+            return copy
+        with log.open("ab") as file:
+            file.write(whole[len(beginning) :])
+    return log
+
+
 def start_log(path: Path, header: Header, *, durable: bool = True) -> None:
     """Create a log. It appears with its whole header or not at all."""
-    draft = path.with_suffix(".new")
+    draft = path.with_name(f".{path.stem}.new")
     with saving(path):
         draft.unlink(missing_ok=True)
         with LogWriter(draft, durable=durable) as log:
@@ -123,7 +180,7 @@ def read_session(path: Path) -> Session:
     """Read a log. A cut line is passed over where a crash explains it: at the end, or before a resumption."""
     require_file(path)
     first, *lines = path.read_bytes().splitlines() or [b""]
-    header = _read_header(path, first)
+    header = read_header(path, first)
     adapter = _adapter(header.task)
     records: list[Record] = []
     cut_line = None
@@ -144,19 +201,23 @@ def read_session(path: Path) -> Session:
     return Session(path, header.participant, header, tuple(records))
 
 
-def read_ends(path: Path) -> tuple[Header, Ended | None]:
-    """Read only a log's header and, if its last line is one, its `ended` record."""
+def first_line(path: Path) -> bytes:
     with path.open("rb") as file:
-        header = _read_header(path, file.readline(MAX_HEADER_BYTES))
-        file.seek(max(file.tell(), file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        return file.readline(MAX_HEADER_BYTES)
+
+
+def read_ended(path: Path) -> Ended | None:
+    """Read only a log's last line, if that is an `ended` record."""
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
         last = file.read().rstrip().rpartition(b"\n")[2]
     try:
-        return header, Ended.model_validate_json(last)
+        return Ended.model_validate_json(last)
     except ValidationError:
-        return header, None
+        return None
 
 
-def _read_header(path: Path, line: bytes) -> Header:
+def read_header(path: Path, line: bytes) -> Header:
     try:
         fields = json.loads(line)
         if fields["format"] > FORMAT_VERSION:

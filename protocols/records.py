@@ -1,15 +1,17 @@
 """The records of a session's log. docs/log-format.md describes each field."""
 
+import hashlib
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gazemix.protocols.base import Frozen
+from gazemix.protocols.base import FileName, Frozen, Time
 from gazemix.protocols.geometry import Placement
 from gazemix.protocols.study.gaze import Area
 
 FORMAT_VERSION = 2
+FASTEST_DECISION_S = 0.15  # A key that is pressed sooner after the onset was on its way before it.
 
 Task = Literal["bubbles", "viewing"]
 TASKS: tuple[Task, ...] = ("bubbles", "viewing")
@@ -25,7 +27,7 @@ class Header(Frozen):
     source: Source
     participant: str
     group: str
-    started: str
+    started: Time
     seed: int
     planned_trials: int
     settings: dict[str, Any]
@@ -35,6 +37,12 @@ class Header(Frozen):
     main_trials: int | None = None  # Where a pilot was cut short.
     seen_in_bubbles: tuple[str, ...] = ()  # Pictures that this viewer had met in the Bubbles task.
     truth: dict[str, Any] | None = None
+    recordings: tuple[str, ...] = ()  # For an import, a fingerprint of this person's gaze in each file.
+
+    @property
+    def session(self) -> str:
+        """The key by which the roster knows this session, wherever its log lies."""
+        return hashlib.sha256(f"{self.task}/{self.participant}/{self.started}".encode()).hexdigest()[:16]
 
 
 class Resumed(Frozen):
@@ -52,7 +60,7 @@ class Rig(Frozen):
     refresh_hz: float | None  # As measured. None where flips follow no steady rate.
     software: dict[str, str]
     tracker: str | None = None
-    edf: str | None = None
+    edf: FileName | None = None
     warnings: tuple[str, ...] = ()
 
 
@@ -77,7 +85,14 @@ class BubblesTrial(Frozen):
     rt_s: float | None
     duration_s: float | None = None  # From the flip that showed the stimulus to the one that removed it.
     dropped_frames: int = 0
+    ignored: bool = (
+        False  # The staircase passed over this answer, as too fast. That of format 1 took every one.
+    )
     late_s: float = 0  # How long after its due time the stimulus was sent to the screen.
+
+    @property
+    def too_fast(self) -> bool:
+        return is_too_fast(self.rt_s)
 
 
 class Fixing(Frozen):
@@ -128,7 +143,7 @@ class ViewingTrial(Frozen):
     picture: str
     question: str | None  # None is free viewing.
     placement: Placement
-    gaze_file: str
+    gaze_file: FileName
     dot_onset_ms: float | None = None  # None where no centre dot is known to have been shown.
     onset_ms: float
     offset_ms: float
@@ -144,13 +159,17 @@ class ViewingTrial(Frozen):
     variables: dict[str, str] = Field(default_factory=dict)  # Conditions that came with an imported trial.
     areas: tuple[Area, ...] = ()  # Areas of interest that came with an imported trial.
 
+    @property
+    def too_fast(self) -> bool:
+        return is_too_fast(self.rt_s)
+
 
 class Transfer(Frozen):
     """An attempt to fetch the recording `edf` from the tracker. `problem` is None if the copy is whole."""
 
     type: Literal["transfer"] = "transfer"
     time: str
-    edf: str
+    edf: FileName
     problem: str | None
 
 
@@ -174,6 +193,8 @@ class Summary(Frozen):
     loss: float | None
     timing_faults: int
     at_limit: int = 0  # Trials with the staircase at its floor or ceiling.
+    too_fast: int = 0  # Main trials that were answered too soon for a decision.
+    repeated: int = 0  # Main trials whose picture was shown again after an interruption.
     unfetched: tuple[str, ...]
 
 
@@ -195,6 +216,11 @@ _Viewing = ViewingTrial | Calibration | Decision | Exposure | Transfer | Importe
 BubblesRecord = Annotated[BubblesTrial | _Shared, Field(discriminator="type")]
 ViewingRecord = Annotated[_Viewing | _Shared, Field(discriminator="type")]
 Record = BubblesTrial | _Viewing | _Shared
+
+
+def is_too_fast(rt_s: float | None) -> bool:
+    """Tell whether an answer came too soon to be a decision."""
+    return rt_s is not None and rt_s < FASTEST_DECISION_S
 
 
 def timestamp() -> str:

@@ -2,17 +2,19 @@
 
 import gc
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gazemix.protocols import changes
-from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.errors import GazemixError, suggest
+from gazemix.protocols.geometry import Screen
 from gazemix.protocols.log import Session, read_session
-from gazemix.protocols.records import TASKS, BubblesTrial, Task, ViewingTrial
+from gazemix.protocols.records import FASTEST_DECISION_S, TASKS, BubblesTrial, ViewingTrial
 from gazemix.protocols.register import POOLS, Entry, Pool, list_sessions, met_in_bubbles, pool_folder
 from gazemix.protocols.study.model import Study
+from gazemix.protocols.study.participants import Share, shared
 from gazemix.protocols.summary import summarise
 
 
@@ -34,6 +36,7 @@ class Selection:
     viewing: tuple[Session, ...]
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()  # The questions whose answers `[share]` keeps out of the sessions.
 
 
 def select_sessions(study: Study, pool: Pool | None = None, *, pool_changed: bool = False) -> Selection:
@@ -41,6 +44,8 @@ def select_sessions(study: Study, pool: Pool | None = None, *, pool_changed: boo
 
     With `pool_changed`, sessions are kept even where their settings or pictures differ in a way that matters.
     """
+    if pool is not None and pool not in POOLS:
+        raise GazemixError(f"--data: there is no {pool!r}. {suggest(pool, POOLS)}")
     for candidate in [pool] if pool else POOLS:
         if entries := list_sessions(study, candidate):
             break
@@ -52,12 +57,12 @@ def select_sessions(study: Study, pool: Pool | None = None, *, pool_changed: boo
     collecting = gc.isenabled()
     gc.disable()  # Searching the records for cycles, again and again, takes longer than reading them.
     try:
-        sessions, left_out = _read(entries)
+        sessions, left_out = _read(entries, study.settings.share)
     finally:
         if collecting:
             gc.enable()
     now = study.settings.model_dump(mode="json")
-    odd = _altered_pictures(sessions, study)
+    odd = altered_pictures(sessions, study)
     for task in TASKS:
         alike = [
             s
@@ -65,7 +70,7 @@ def select_sessions(study: Study, pool: Pool | None = None, *, pool_changed: boo
             if s.header.task == task and s.path not in odd and s.header.source != "imported"
         ]
         odd |= _minorities(alike, changes.task_settings(now, task))
-    notes = []
+    sessions, notes = _remeasured(sessions, study.settings.screen)
     for session in [session for session in sessions if session.path in odd]:
         if pool_changed:
             notes.append(
@@ -78,28 +83,59 @@ def select_sessions(study: Study, pool: Pool | None = None, *, pool_changed: boo
     bubbles, viewing = (tuple(s for s in sessions if s.header.task == task) for task in TASKS)
     viewing = tuple(_flag_foreknowledge(session, entries) for session in viewing)
     notes += _notes((*bubbles, *viewing), now)
-    return Selection(candidate, bubbles, viewing, tuple(left_out), tuple(notes))
+    if study.settings.share.notes:
+        notes += [f"Note on {e.participant} ({e.task}): {note}" for e in entries for note in e.standing.notes]
+    answered = {name for entry in entries for name in entry.standing.answers}
+    withheld = answered - shared(dict.fromkeys(answered, ""), study.settings.share.answers).keys()
+    return Selection(candidate, bubbles, viewing, tuple(left_out), tuple(notes), tuple(sorted(withheld)))
 
 
-def _read(entries: list[Entry]) -> tuple[list[Session], list[LeftOut]]:
+def _read(entries: list[Entry], share: Share) -> tuple[list[Session], list[LeftOut]]:
     sessions, left_out = [], []
-    taken: dict[tuple[Task, str], Entry] = {}
     for entry in entries:
         try:
-            if entry.excluded is not None:
-                raise GazemixError(f"Excluded by the operator: {entry.excluded}")
+            if entry.excluded:
+                raise GazemixError(
+                    "Excluded by the operator" + (f": {entry.standing.reason}" if share.reasons else ".")
+                )
+            if entry.held:
+                raise GazemixError(entry.held)
             session = read_session(entry.path)
             if not session.select(BubblesTrial) and not session.select(ViewingTrial):
                 raise GazemixError("No trial was finished.")
-            if (first := taken.setdefault((entry.task, entry.participant), entry)) is not entry:
-                raise GazemixError(f"The folder {entry.folder} holds the same id as {first.folder}.")
-            sessions.append(replace(session, participant=entry.participant, answers=entry.answers))
+            answers = shared(entry.standing.answers, share.answers)
+            sessions.append(replace(session, participant=entry.participant, answers=answers))
         except GazemixError as error:
             left_out.append(LeftOut(entry.participant, entry.task, str(error)))
     return sessions, left_out
 
 
-def _altered_pictures(sessions: list[Session], study: Study) -> dict[Path, str]:
+def _remeasured(sessions: list[Session], screen: Screen) -> tuple[list[Session], list[str]]:
+    """Give imported sessions the study file's measures of the screen, which is where their own came from.
+
+    Not so in a study that also runs sessions, whose file may have been changed for the lab's sake.
+    """
+    only_imported = all(session.header.source == "imported" for session in sessions)
+    concerned: dict[str, list[str]] = defaultdict(list)
+    for index, session in enumerate(sessions):
+        then = Screen.model_validate(session.header.settings["screen"])
+        if session.header.source != "imported" or (then.size, then.ppd) == (screen.size, screen.ppd):
+            continue
+        if only_imported and then.size == screen.size:
+            sessions[index] = session.on_screen(screen)
+            outcome = (
+                f"They are analysed with the new measures: {screen.ppd:.1f} px a degree, not {then.ppd:.1f}"
+            )
+        else:
+            outcome = "They keep the old measures until they are imported again with --replace"
+        concerned[outcome].append(session.participant)
+    return sessions, [
+        f"[screen] has changed since {changes.listed(names)} were imported. {outcome}."
+        for outcome, names in concerned.items()
+    ]
+
+
+def altered_pictures(sessions: Sequence[Session], study: Study) -> dict[Path, str]:
     """Find sessions that saw other pictures than the study now holds, from which maps would be computed."""
     seen = {
         session.path: {
@@ -153,6 +189,10 @@ def _notes(sessions: tuple[Session, ...], now: dict[str, Any]) -> Iterator[str]:
         if summary.trials < header.planned_trials:
             sentences.append(
                 f"These {header.task} sessions are unfinished, and their finished trials are used"
+            )
+        if summary.too_fast and header.task == "bubbles":
+            sentences.append(
+                f"Bubbles answers within {FASTEST_DECISION_S:g} s are too fast to be decisions, and are left out"
             )
         if summary.unfetched:
             sentences.append("The tracker's own file was not fetched, and the samples from the link are used")

@@ -13,7 +13,7 @@ def summarise(records: Sequence[Record]) -> Summary:
     errors = {record.number: record.mean_error_deg for record in records if isinstance(record, Calibration)}
     return Summary(
         trials=len(bubbles) + len(viewing),
-        accuracy=_mean(trial.correct for trial in bubbles if trial.phase == "main"),
+        accuracy=_mean(trial.correct for trial in bubbles if trial.phase == "main" and not trial.too_fast),
         calibration_error_deg=_mean(
             errors.get(trial.calibration or 0, trial.validation_deg) for trial in views
         ),
@@ -21,6 +21,8 @@ def summarise(records: Sequence[Record]) -> Summary:
         timing_faults=sum(bool(trial.dropped_frames or trial.late_s) for trial in bubbles)
         + sum(bool(trial.dropped_frames) for trial in viewing),
         at_limit=sum(trial.limit is not None for trial in bubbles),
+        too_fast=sum(t.too_fast for t in bubbles if t.phase == "main") + sum(t.too_fast for t in views),
+        repeated=sum(trial.already_seen for trial in views),
         unfetched=unfetched(records),
     )
 

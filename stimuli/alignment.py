@@ -10,6 +10,9 @@ _SHIFT_PX = 1.0
 _SCALE = 0.004
 _TURN_DEG = 0.2
 _FEWEST_LANDMARKS = 12
+# Of their edges. Unrelated photographs stay under 0.14, and two that are half the same lie above 0.35.
+_LEAST_CORRELATION = 0.2
+UNRELATED = "shows another scene altogether"
 
 
 def pair_flaws(first: Picture, second: Picture) -> list[str]:
@@ -18,7 +21,9 @@ def pair_flaws(first: Picture, second: Picture) -> list[str]:
     if np.array_equal(first, second):
         return ["is the same picture"]
     flaws = []
-    if (motion := _motion(*greys)) is not None:
+    if (motion := _motion(*greys)) is None and _unrelated(*greys):
+        return [UNRELATED]
+    if motion is not None:
         height, width = greys[0].shape
         centre = np.array([width / 2, height / 2, 1])
         across, down = motion @ centre - centre[:2]
@@ -42,12 +47,24 @@ def _motion(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.f
     corners = cv2.goodFeaturesToTrack(before, 400, 0.01, 8)
     if corners is None:
         return None
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, None, winSize=(31, 31), maxLevel=4)
+    guess = corners + np.array(
+        cv2.phaseCorrelate(before.astype(np.float32), after.astype(np.float32))[0], np.float32
+    )
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, corners, guess, winSize=(31, 31), maxLevel=4, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+    )
     kept = found.ravel() == 1
     if kept.sum() < _FEWEST_LANDMARKS:
         return None
     motion, agreeing = cv2.estimateAffinePartial2D(corners[kept], moved[kept], ransacReprojThreshold=1.0)
     return motion if motion is not None and agreeing.sum() >= max(_FEWEST_LANDMARKS, kept.sum() / 4) else None
+
+
+def _unrelated(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> bool:
+    """Tell whether two pictures are full of edges, and yet have them in different places."""
+    small = [_edges(cv2.resize(grey, (200, 150), interpolation=cv2.INTER_AREA)) for grey in (first, second)]
+    details = [(edges - cv2.GaussianBlur(edges.astype(np.float32), (0, 0), 12)).ravel() for edges in small]
+    return all(each.std() > 10 for each in details) and np.corrcoef(details)[0, 1] < _LEAST_CORRELATION
 
 
 def _edges(grey: NDArray[np.uint8]) -> NDArray[np.uint8]:

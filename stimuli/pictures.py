@@ -29,6 +29,10 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         with image:
             if image.width * image.height > MAX_PHOTOGRAPH_PIXELS:
                 raise too_large
+            if (
+                image.format == "EPS"
+            ):  # Whatever the file's ending, Pillow would hand it to Ghostscript to run.
+                raise OSError("it is a PostScript program")
             yield image
     except Image.DecompressionBombError:
         raise too_large from None

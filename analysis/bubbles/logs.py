@@ -14,10 +14,14 @@ _STUCK = 0.15  # The share of trials at a limit, from which a staircase is flagg
 
 
 def condition_records(sessions: Iterable[tuple[str, Sequence[Record]]], pair: str, question: str) -> Records:
-    """Pick one condition from each participant's records. Those who have no main trial of it are passed over."""
+    """Pick one condition from each participant's records. Those who have no main trial of it are passed over.
+
+    So are answers that came too fast to be decisions.
+    """
     found: dict[str, list[BubblesTrial]] = {}
     for participant, records in sessions:
         own = [r for r in records if isinstance(r, BubblesTrial) and (r.pair, r.question) == (pair, question)]
+        own = [trial for trial in own if not trial.too_fast]
         if any(trial.phase == "main" for trial in own):
             found.setdefault(participant, []).extend(own)
     return found

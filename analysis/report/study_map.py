@@ -45,7 +45,9 @@ class StudyMap:
 def conditions_in(sessions: Sequence[Session]) -> list[tuple[str, str]]:
     """List the pairs and questions that have main trials."""
     trials = (trial for session in sessions for trial in session.select(BubblesTrial))
-    return sorted({(trial.pair, trial.question) for trial in trials if trial.phase == "main"})
+    return sorted(
+        {(trial.pair, trial.question) for trial in trials if trial.phase == "main" and not trial.too_fast}
+    )
 
 
 def study_map(sessions: Sequence[Session], pair: str, question: str, study: Study, out: Path) -> StudyMap:

@@ -9,7 +9,7 @@ from gazemix.experiments.tasks.bubbles_stimulus import Stimulus, painter, scatte
 from gazemix.experiments.tasks.session import SessionState, announce
 from gazemix.experiments.tasks.stage import Stage
 from gazemix.experiments.tasks.staircase import Rule, new_staircase
-from gazemix.protocols.records import BubblesTrial
+from gazemix.protocols.records import BubblesTrial, is_too_fast
 from gazemix.protocols.study.bubbles import Bubbles
 from gazemix.protocols.study.words import fill
 from gazemix.stimuli.pictures import Picture
@@ -39,7 +39,7 @@ def run_bubbles(state: SessionState, stage: Stage) -> None:
             state.write(trial)
             if text := _feedback(task, trial):
                 stage.pause(Scene(stage.blank.background, labels=(Label(text, y=0.5),)), task.feedback_s)
-        if trial.phase == "main":
+        if trial.phase == "main" and not trial.ignored:
             staircase.update(trial.correct)
 
 
@@ -107,5 +107,6 @@ def _run_trial(
         rt_s=showing.rt_s,
         duration_s=showing.duration_s,
         dropped_frames=showing.dropped_frames,
+        ignored=is_too_fast(showing.rt_s),
         late_s=late_s,
     )

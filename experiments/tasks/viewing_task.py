@@ -173,7 +173,8 @@ class _Trial:
             return None, None
         question = self.settings.questions[self.view.question]
         keys = tuple(str(point) for point in range(1, question.points + 1))
-        places = [0.5 + 0.07 * (index - (len(keys) - 1) / 2) for index in range(len(keys))]
+        step = max(0.07, 0.36 / (len(keys) - 1))
+        places = [0.5 + step * (index - (len(keys) - 1) / 2) for index in range(len(keys))]
         anchor_width = min(0.3, 0.9 * (places[-1] - places[0]))
         labels = (
             Label(question.rate, y=0.3, height=0.3),

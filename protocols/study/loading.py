@@ -19,11 +19,13 @@ M = TypeVar("M", bound=BaseModel)
 _MOST_MISTAKES = 5
 
 
-def load_study(path: Path | str) -> Study:
+def load_study(path: Study | Path | str) -> Study:
     """Load a study from its folder or its `study.toml`.
 
     A section with a `check(material)` method has its references to pictures, questions and pairs checked.
     """
+    if isinstance(path, Study):
+        return path
     folder = Path(path).parent if Path(path).name == STUDY_FILE else Path(path)
     file = folder / STUDY_FILE
     if not file.is_file():

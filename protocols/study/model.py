@@ -6,13 +6,14 @@ from pathlib import Path
 from pydantic import Field
 
 from gazemix.protocols.base import Frozen, Name
+from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.geometry import Screen
 from gazemix.protocols.study.bubbles import Bubbles
 from gazemix.protocols.study.classification import Classification
 from gazemix.protocols.study.gaze import Gaze
 from gazemix.protocols.study.material import Pair, Pictures, Question
 from gazemix.protocols.study.mixture import Mixture
-from gazemix.protocols.study.participants import Participants
+from gazemix.protocols.study.participants import Participants, Share
 from gazemix.protocols.study.simulation import Simulation
 from gazemix.protocols.study.tracker import Tracker
 from gazemix.protocols.study.viewing import Viewing
@@ -35,6 +36,7 @@ class Settings(Frozen):
     words: Words = Field(default_factory=Words)
     keys: Keys = Field(default_factory=Keys)
     participants: Participants = Field(default_factory=Participants)
+    share: Share = Field(default_factory=Share)
     tracker: Tracker = Field(default_factory=Tracker)
     gaze: Gaze = Field(default_factory=Gaze)
     classification: Classification = Field(default_factory=Classification)
@@ -54,14 +56,27 @@ class Study:
         """Return a path that the study file gives, typed with either kind of slash."""
         return self.folder / path.replace("\\", "/")
 
+    def holds(self, path: Path) -> bool:
+        """Tell whether a path lies in the study's folder, wherever its links and `..` lead."""
+        return path.resolve().is_relative_to(self.folder.resolve())
+
+    def own(self, path: Path) -> Path:
+        """Return a path that may be written to. A study may come from anyone, so one that leads out is refused."""
+        if not self.holds(path):
+            raise GazemixError(
+                f"{path} leads out of the study, to {path.resolve()}. Put the file or folder itself in the study. "
+                "To keep data on another disk, move the whole study there."
+            )
+        return path
+
     @property
     def file(self) -> Path:
         return self.folder / STUDY_FILE
 
     @property
     def data(self) -> Path:
-        return self.folder / "data"
+        return self.own(self.folder / "data")
 
     @property
     def results(self) -> Path:
-        return self.folder / "results"
+        return self.own(self.folder / "results")

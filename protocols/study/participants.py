@@ -1,11 +1,13 @@
-"""The `[participants]` section: what is asked before a session."""
+"""The `[participants]` and `[share]` sections: what is asked of people, and what of it may be passed on."""
 
 from bisect import bisect_right
+from collections.abc import Mapping
 
 from pydantic import Field
 
 from gazemix.protocols.base import Frozen, Name
 from gazemix.protocols.study.material import Material, require
+from gazemix.protocols.text import key
 
 
 class Item(Frozen):
@@ -42,6 +44,22 @@ class Participants(Frozen):
         """Raise `Mistake` where `balance` names no question."""
         for name in self.balance:
             require(name, self.questions, "entry of [participants.questions]", "[participants] balance")
+
+
+class Share(Frozen):
+    """What results and exports may hold of the operators' words, people's answers and imported variables."""
+
+    reasons: bool = False
+    notes: bool = False
+    answers: bool | tuple[Name, ...] = False
+    variables: bool | tuple[Name, ...] = False
+
+
+def shared(values: Mapping[str, str], allowed: bool | tuple[str, ...]) -> dict[str, str]:
+    """Return those of someone's answers or variables that a setting of `[share]` lets through."""
+    if isinstance(allowed, bool):
+        return dict(values) if allowed else {}
+    return {name: value for name, value in values.items() if key(name) in map(key, allowed)}
 
 
 def _is_number(text: str) -> bool:

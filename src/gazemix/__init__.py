@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gazemix.analysis.bubbles.classify import classification_map as classification_map
+    from gazemix.analysis.io.export.bids import export_bids as export_bids
     from gazemix.analysis.io.export.eeg import eeg_events as eeg_events
     from gazemix.analysis.io.recordings import detect_fixations as detect_fixations
     from gazemix.analysis.io.recordings import read_gaze as read_gaze
@@ -26,6 +27,7 @@ _HOMES = {
     "classification_map": "gazemix.analysis.bubbles.classify",
     "detect_fixations": "gazemix.analysis.io.recordings",
     "eeg_events": "gazemix.analysis.io.export.eeg",
+    "export_bids": "gazemix.analysis.io.export.bids",
     "fit_factors": "gazemix.analysis.mixture.api",
     "fit_gaussians": "gazemix.analysis.mixture.gaussians",
     "read_gaze": "gazemix.analysis.io.recordings",

@@ -17,6 +17,7 @@ from gazemix.protocols.log import read_session
 from gazemix.protocols.records import BubblesTrial
 from gazemix.protocols.samples import read_samples
 from support.recordings import block, scanpath, trial, write_asc
+from support.studies import configure
 
 
 def validator_errors(folder):
@@ -88,6 +89,7 @@ def test_awkward_ids_and_two_eyes_are_valid_and_import_again(lab):
         text = trial(1 + seed, "Citroën.png", [(710, 390), (1200, 700)], variables, seed=seed, eyes="LR")
         write_asc(lab.raw / f"{name}.asc", text)
     lab.bring_in()
+    configure(lab.study, "share", variables="true")
     assert lab.gazemix("export", "bids", lab.study, lab.folder / "bids").status == 0
     assert validator_errors(lab.folder / "bids") == []
     assert "other files" in lab.gazemix("export", "bids", lab.study, lab.pictures).err

@@ -61,7 +61,7 @@ def test_an_exclusion_reopens_its_cell_and_rewrites_nothing(lab):
     assert groups(lab, "fg") == "CB"
     assert all(path.read_bytes().startswith(content) for path, content in before.items())
     (left_out,) = selection(lab).left_out
-    assert left_out.participant == "c" and "fell asleep" in left_out.reason
+    assert (left_out.participant, left_out.reason) == ("c", "Excluded by the operator.")
     lab.command("exclude", "c", "--reason", "it was b", "--undo")
     assert not selection(lab).left_out
 
@@ -111,6 +111,7 @@ def test_an_id_that_cannot_name_a_folder_everywhere_is_refused(lab, typed):
 
 def test_answers_are_stored_and_balance_the_groups(lab, monkeypatch):
     lab.configure("participants", balance='["sex"]')
+    lab.configure("share", answers="true")
     lab.configure("bubbles", trials=1, practice_trials=0)
     for number, sex in enumerate("fmfmfmfm"):  # In turn, each group would get one sex.
         typing(monkeypatch, "old", "41,5", "x", sex, "")

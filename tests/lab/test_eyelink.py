@@ -54,13 +54,13 @@ def test_any_ending_in_mid_exposure_closes_and_fetches_the_recording(lab, ending
     assert [(each.type, each.trial) for each in session.select(Exposure)][-1] == ("interrupted", 2)
     assert session.records[-1].reason == ("failed" if ending is ZeroDivisionError else "stopped")
     (first,) = session.select(ViewingTrial)
-    assert read_samples(session.path.with_name("gaze-1.csv"))["t_ms"][-1] > first.offset_ms + 3000
+    assert read_samples(session.path.with_name(first.gaze_file))["t_ms"][-1] > first.offset_ms + 3000
 
     assert lab.run("viewing").status == 0
     trials = lab.session("viewing").select(ViewingTrial)
-    assert [(t.trial, t.already_seen, t.gaze_file) for t in trials] == [
-        (1, False, "gaze-1.csv"),
-        (2, True, "gaze-2.csv"),
+    assert [(t.trial, t.already_seen, t.gaze_file[:6]) for t in trials] == [
+        (1, False, "gaze-1"),
+        (2, True, "gaze-2"),
     ]
 
 
@@ -193,7 +193,10 @@ def test_both_eyes_at_2000_hz_keep_their_half_milliseconds(lab):
     lab.configure("viewing", exposure_s=0.2)
     lab.run("viewing")
     session = lab.session("viewing")
-    trial, samples = session.select(ViewingTrial)[0], read_samples(session.path.with_name("gaze-1.csv"))
+    trial, samples = (
+        session.select(ViewingTrial)[0],
+        read_samples(next(session.path.parent.glob("gaze-*.csv"))),
+    )
     during = samples[(samples["t_ms"] >= trial.onset_ms) & (samples["t_ms"] < trial.offset_ms)]
     for eye in "LR":
         assert set(np.diff(during["t_ms"][during["eye"] == eye])) == {0.5}

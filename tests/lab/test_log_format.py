@@ -35,7 +35,7 @@ def test_every_stored_record_and_sample_is_read(version):
     data, kinds = STORED / f"format-{version}" / "data", set()
     for log in data.rglob("*.jsonl"):
         if log.name == roster.ROSTER_FILE:
-            read = roster.read_roster(log.parent)
+            read = roster.read_roster(log)
         else:
             session = read_session(log)
             read = [session.header, *session.records]

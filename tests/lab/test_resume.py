@@ -13,6 +13,12 @@ from gazemix.protocols.samples import read_samples
 from support.studies import edit
 
 
+def cut(path, content):
+    """Leave what a kill would have left. A spare never holds more than its log."""
+    for file in (path, *path.parent.glob(f"{path.stem}.*.spare")):
+        file.write_bytes(content)
+
+
 def test_a_log_cut_in_mid_line_resumes_as_if_unbroken(lab):
     lab.configure("bubbles", trials=320, practice_trials=0)
     lab.run("bubbles")
@@ -20,7 +26,7 @@ def test_a_log_cut_in_mid_line_resumes_as_if_unbroken(lab):
     lines = unbroken.path.read_bytes().splitlines(keepends=True)
     last = next(index for index, line in enumerate(lines) if b'"trial":138,' in line)
     left = b"".join(lines[:last]) + lines[last][: len(lines[last]) // 2]
-    unbroken.path.write_bytes(left)
+    cut(unbroken.path, left)
     assert len(lab.session("bubbles").select(BubblesTrial)) == 137
     assert "137/320" in lab.command("status").out
 
@@ -39,9 +45,7 @@ def test_kills_at_any_byte_lose_no_finished_trial(lab, seed):
     for _ in range(6):
         content = unbroken.path.read_bytes()
         size = int(rng.integers(size, min(size + 3000, content.rindex(b'{"type":"trial"'))))
-        unbroken.path.write_bytes(
-            content[:size] + bytes(int(rng.choice([0, 40])))
-        )  # A power cut may add zeros.
+        cut(unbroken.path, content[:size] + bytes(int(rng.choice([0, 40]))))  # A power cut may add zeros.
         finished = set(re.findall(rb'"trial":(\d+),.*"late_s":[\d.]+}\n', content[:size]))
         assert {trial.trial for trial in lab.session("bubbles").select(BubblesTrial)} >= set(
             map(int, finished)

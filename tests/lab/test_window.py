@@ -36,16 +36,20 @@ def untimed(session):
     return [t.model_dump(exclude={"rt_s", "duration_s", "late_s"}) for t in session.select(BubblesTrial)]
 
 
-def test_bubbles_outlives_a_kill_and_is_analysed(lab, screen):
+def test_bubbles_outlives_a_kill_and_is_analysed(lab, screen, monkeypatch):
+    monkeypatch.setattr(
+        "gazemix.protocols.records.FASTEST_DECISION_S", 0
+    )  # The keys come faster than anyone's.
+    prelude = "from gazemix.protocols import records; records.FASTEST_DECISION_S = 0"
     lab.unplug()
     lab.configure("bubbles", trials=52, dot_s=0.02, break_every=30, unmasked_trials=1)
     log = lab.folder / "data/pilot/p1/bubbles.jsonl"
-    screen.start("run", "bubbles", lab.folder, *PILOT)
+    screen.start("run", "bubbles", lab.folder, *PILOT, prelude=prelude)
     screen.tap("space", "Left", until=lambda: len(logged(log, "trial")) >= 8)
     screen.kill()
     before = log.read_bytes()
 
-    screen.start("run", "bubbles", lab.folder, *PILOT)
+    screen.start("run", "bubbles", lab.folder, *PILOT, prelude=prelude)
     status, output = screen.finish("space", "Left")
     assert status == 0 and "Resuming" in output and "Complete" in output
     assert log.read_bytes().startswith(before)

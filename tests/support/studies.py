@@ -10,7 +10,7 @@ def edit(folder, old, new):
     file.write_text(text.replace(old, new, 1), "utf-8")
 
 
-def configure(folder, section, **values):
+def configure(folder, section, /, **values):
     """Set keys of one section to values written as TOML."""
     file = folder / "study.toml"
     text = file.read_text("utf-8")

@@ -4,7 +4,8 @@ import json
 import re
 import shutil
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from itertools import count
@@ -16,11 +17,15 @@ from gazemix.analysis.io.export.bids_files import presentation, write_json, writ
 from gazemix.analysis.io.export.bids_gaze import write_viewing
 from gazemix.analysis.io.output import owned_files, staged
 from gazemix.analysis.workers import in_processes
-from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.changes import file_hash, listed
+from gazemix.protocols.errors import GazemixError, public
 from gazemix.protocols.log import Session
 from gazemix.protocols.records import BubblesTrial, ViewingTrial
-from gazemix.protocols.sessions import Selection
+from gazemix.protocols.register import Pool
+from gazemix.protocols.sessions import Selection, altered_pictures, select_sessions
+from gazemix.protocols.study.loading import load_study
 from gazemix.protocols.study.model import Study
+from gazemix.protocols.study.participants import Share, shared
 from gazemix.protocols.text import key
 
 _BUBBLES = {
@@ -38,6 +43,7 @@ _BUBBLES = {
     "visible": "The share of the picture that the mask revealed.",
     "response": "The picture that was chosen.",
     "correct": "'true' if that was the right one.",
+    "too_fast": "'true' if the answer came too soon to be a decision. Such a trial is in no map.",
 }
 _ORIGINS = {
     "participants": "",
@@ -53,18 +59,78 @@ own resolution; each trial gives the size at which they were shown.
 """
 
 
-def export_bids(study: Study, selection: Selection, out: Path, workers: int | None = None) -> int:
-    """Write the selected sessions and their pictures in `out`. Return how many people."""
+@dataclass(frozen=True)
+class Export:
+    """A BIDS dataset that was written.
+
+    Attributes
+    ----------
+    folder
+        Where it lies.
+    pool
+        Whose sessions it holds: `participants`, `pilot` or `simulated`.
+    participants
+        How many people.
+    left_out
+        A sentence for each session, picture, answer or variable of the study that is not in it.
+    """
+
+    folder: Path
+    pool: Pool
+    participants: int
+    left_out: tuple[str, ...]
+
+
+@public
+def export_bids(
+    study: Study | Path | str, out: Path | str, *, data: Pool | None = None, workers: int | None = None
+) -> Export:
+    """Write a study's sessions, with their pictures, as a BIDS dataset.
+
+    Participants' answers and imported variables go in only where `[share]` in the study file names them.
+
+    Parameters
+    ----------
+    study
+        The study's folder, or a loaded study.
+    out
+        A new folder, or that of an earlier export.
+    data
+        `participants`, `pilot` or `simulated`. By default the first of these that has any sessions.
+    workers
+        How many processes. By default, one for each core.
+
+    Returns
+    -------
+    Export
+        The dataset's `folder`, its number of `participants`, and sentences on what was `left_out`.
+
+    Examples
+    --------
+    >>> import gazemix
+    >>> export = gazemix.export_bids("my-study", "my-dataset")
+    >>> (export.folder / "participants.tsv").exists()
+    True
+    """
+    study, out = load_study(study), Path(out)
     if any(out.glob("[!.]*")) and not owned_files(out, "bids"):
         raise GazemixError(f"{out}: this folder holds other files, and is left as it is. Choose a new one.")
-    if not (sessions := [*selection.bubbles, *selection.viewing]):
-        reasons = [f"{each.participant}: {each.reason}" for each in selection.left_out]
-        raise GazemixError("\n".join([f"{study.data}: no session can be exported.", *reasons]))
-    labels = _labels(session.participant for session in sessions)
+    selection = select_sessions(
+        study, data, pool_changed=True
+    )  # Each session is exported with its own settings.
+    sessions = [*selection.bubbles, *selection.viewing]
+    altered = altered_pictures(sessions, study)
+    left_out = [f"{each.participant} ({each.task}): {each.reason}" for each in selection.left_out]
+    left_out += [
+        f"{s.participant} ({s.header.task}): {altered[s.path]}." for s in sessions if s.path in altered
+    ]
+    if not (sessions := [session for session in sessions if session.path not in altered]):
+        raise GazemixError("\n".join([f"{study.data}: no session can be exported.", *left_out]))
+    labels, share = _labels(session.participant for session in sessions), study.settings.share
     editable = ("dataset_description.json", "README.md")
     with staged(out, "bids", editable=editable) as stage:
-        stimuli = _copy_pictures(study, sessions, stage / "stimuli")
-        work = partial(_write_session, labels, stimuli, stage.resolve())
+        stimuli, missing = _copy_pictures(study, sessions, stage / "stimuli")
+        work = partial(_write_session, labels, stimuli, share, stage.resolve())
         list(in_processes(work, sessions, "Exporting", workers))
         _write_participants(sessions, labels, stage)
         description = {
@@ -76,7 +142,16 @@ def export_bids(study: Study, selection: Selection, out: Path, workers: int | No
         write_json(description, stage / "dataset_description.json")
         readme = _README.format(title=study.settings.title, origin=_ORIGINS[selection.pool])
         (stage / "README.md").write_text(readme, "utf-8")
-    return len(labels)
+    return Export(out, selection.pool, len(labels), (*left_out, *missing, *_private(selection, share)))
+
+
+def _private(selection: Selection, share: Share) -> Iterator[str]:
+    """Say what `[share]` has kept out."""
+    variables = {name: "" for s in selection.viewing for t in s.select(ViewingTrial) for name in t.variables}
+    if selection.withheld:
+        yield f"The answers to {listed(selection.withheld)}. To export any, name it in [share] answers."
+    if names := [name for name in variables if name not in shared(variables, share.variables)]:
+        yield f"The imported variables {listed(names, 20)}. To export any, name it in [share] variables."
 
 
 def _labels(names: Iterable[str], others: str = "") -> dict[str, str]:
@@ -92,25 +167,33 @@ def _labels(names: Iterable[str], others: str = "") -> dict[str, str]:
     return labels
 
 
-def _copy_pictures(study: Study, sessions: Sequence[Session], folder: Path) -> dict[str, str]:
-    shown = {trial.picture for session in sessions for trial in session.select(ViewingTrial)}
-    shown |= {
-        name for session in sessions for trial in session.select(BubblesTrial) for name in trial.pictures
-    }
+def _copy_pictures(
+    study: Study, sessions: Sequence[Session], folder: Path
+) -> tuple[dict[str, str], list[str]]:
+    """Copy the study's own pictures that are still as they were shown. Return their files, and why any is missing."""
+    logged = {(name, digest) for session in sessions for name, digest in session.header.images.items()}
+    shown = {name for name, _ in logged}
+    outside = sorted(name for name in shown & study.pictures.keys() if not study.holds(study.pictures[name]))
+    hashes = {name: file_hash(study.pictures[name]) for name in shown & study.pictures.keys() - set(outside)}
+    changed = sorted({name for name, digest in logged if hashes.get(name) != digest} - set(outside))
     folder.mkdir()
-    labels = _labels(shown & study.pictures.keys(), others="_.-")
+    labels = _labels(hashes.keys() - set(changed), others="_.-")
     names = {name: label + study.pictures[name].suffix for name, label in labels.items()}
     for name, file in names.items():
         shutil.copyfile(study.pictures[name], folder / file)
-    return names
+    reasons = {
+        "lie outside the study's folder. Copy them into it": outside,
+        "have changed or are missing": changed,
+    }
+    return names, [f"The pictures {listed(own)}, which {why}." for why, own in reasons.items() if own]
 
 
 def _write_session(
-    labels: Mapping[str, str], stimuli: Mapping[str, str], out: Path, session: Session
+    labels: Mapping[str, str], stimuli: Mapping[str, str], share: Share, out: Path, session: Session
 ) -> None:
     label = labels[session.participant]
     if session.header.task == "viewing":
-        write_viewing(session, label, stimuli, out)
+        write_viewing(session, label, stimuli, share, out)
         return
     rows = [
         {"trial_type": trial.question, "response_time": trial.rt_s}
@@ -118,6 +201,7 @@ def _write_session(
         | trial.placements[0].model_dump(include={"width_px", "height_px"})
         | {
             "pictures": ", ".join(stimuli.get(name, name) for name in trial.pictures),
+            "too_fast": trial.too_fast,
             "bubbles": len(trial.centres),
             "centres": json.dumps(trial.centres),
             "bands": json.dumps(trial.bands) if trial.bands else None,

@@ -18,6 +18,7 @@ from gazemix.protocols.log import Session
 from gazemix.protocols.records import ViewingTrial
 from gazemix.protocols.samples import Samples
 from gazemix.protocols.study.material import FREE_VIEWING
+from gazemix.protocols.study.participants import Share, shared
 from gazemix.protocols.text import key
 
 _LONGEST_PAUSE_MS = 120_000  # After a longer one, a new run begins.
@@ -49,7 +50,7 @@ _EVENTS: dict[str, dict[str, str]] = {
 _STANDARD = ("onset", "duration", "stim_file", "response_time", "hed", "channel", "sample", "value")
 
 
-def write_viewing(session: Session, label: str, stimuli: Mapping[str, str], out: Path) -> None:
+def write_viewing(session: Session, label: str, stimuli: Mapping[str, str], share: Share, out: Path) -> None:
     """Write the files of one session in `out`. `stimuli` gives each picture's file name."""
     trials, run = session.select(ViewingTrial), 0
     for name in dict.fromkeys(trial.gaze_file for trial in trials):
@@ -58,7 +59,7 @@ def write_viewing(session: Session, label: str, stimuli: Mapping[str, str], out:
             run += 1
             stem = out / f"sub-{label}" / "beh" / f"sub-{label}_task-viewing_run-{run}"
             zero_ms = own["t_ms"][0] if len(own) else shown[0].onset_ms
-            events = _events(shown, stimuli, zero_ms)
+            events = _events(shown, stimuli, share, zero_ms)
             about = {
                 name: _EVENTS.get(name, {"Description": "A variable of the imported trial."})
                 for name in events
@@ -86,7 +87,9 @@ def _runs(samples: Samples, trials: list[ViewingTrial]) -> list[tuple[Samples, l
     ]
 
 
-def _events(trials: Sequence[ViewingTrial], stimuli: Mapping[str, str], zero_ms: float) -> pd.DataFrame:
+def _events(
+    trials: Sequence[ViewingTrial], stimuli: Mapping[str, str], share: Share, zero_ms: float
+) -> pd.DataFrame:
     rows = []
     for trial in trials:
         place = trial.placement
@@ -99,11 +102,12 @@ def _events(trials: Sequence[ViewingTrial], stimuli: Mapping[str, str], zero_ms:
         }
         row |= trial.model_dump(include={"trial", "picture", "phase", "rating", "already_seen"})
         row |= dict(zip(PLACEMENT_COLUMNS, (place.left_px, place.top_px, *place.size), strict=True))
+        variables = shared(trial.variables, share.variables)
         names = {
             name: f"var_{key(name)}" if key(name) in (*row, *_STANDARD, "") else key(name)
-            for name in trial.variables
+            for name in variables
         }
-        rows.append(row | {names[name]: value for name, value in trial.variables.items()})
+        rows.append(row | {names[name]: value for name, value in variables.items()})
     return pd.DataFrame(rows).astype({"rating": "Int64"}).sort_values("onset", kind="stable")
 
 

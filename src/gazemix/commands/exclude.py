@@ -25,9 +25,9 @@ def command(
     participant
         The person's id.
     reason
-        Why. It stands in the roster and in the report.
+        Why. It stands in the roster, and in results only if `[share] reasons` says so.
     undo
-        Take an excluded participant in again.
+        Take in a participant who is excluded, or whom the roster does not list.
     task
         Only the session of this task. By default, both.
     pilot

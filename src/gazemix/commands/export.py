@@ -36,16 +36,12 @@ def bids(
     """
     from gazemix.analysis.io.export.bids import export_bids
     from gazemix.protocols.progress import notify
-    from gazemix.protocols.sessions import select_sessions
-    from gazemix.protocols.study.loading import load_study
 
-    loaded = load_study(study)
-    selection = select_sessions(loaded, data, pool_changed=True)
-    people = export_bids(loaded, selection, out, workers)
-    for each in selection.left_out:
-        notify(f"Left out: {each.participant} ({each.task}): {each.reason}")
-    kind = "" if selection.pool == "participants" else f" {selection.pool}"
-    print(f"Wrote {people}{kind} participants to {out}. Add Authors and License to dataset_description.json.")
+    export = export_bids(study, out, data=data, workers=workers)
+    for sentence in export.left_out:
+        notify(f"Left out: {sentence}")
+    people = f"{export.participants}{f' {export.pool}' * (export.pool != 'participants')} participants"
+    print(f"Wrote {people} to {out}. Add Authors and License to dataset_description.json.")
 
 
 @command.command

@@ -14,6 +14,8 @@ from gazemix.analysis.io.recordings import read_recording
 from gazemix.protocols import ready_made
 from gazemix.protocols.changes import file_hash
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.folders import scratch_folder
+from gazemix.protocols.log import saving
 from gazemix.protocols.picture_files import find_pictures
 from gazemix.protocols.study.loading import load_study, validated
 from gazemix.protocols.study.model import STUDY_FILE, Settings, Study
@@ -23,7 +25,7 @@ _OPENING = """# A gazemix study of imported recordings. After a change here, run
 
 title = {title}
 
-[screen]                        # As it was in the lab. After a change, import again with --replace.
+[screen]                        # As it was in the lab. You can correct the two lengths at any time.
 width_px = {size[0]}
 height_px = {size[1]}
 width_cm = {width_cm}
@@ -39,14 +41,22 @@ class Target:
     text: str = ""
 
     def save(self, used: Collection[str]) -> None:
-        """Write the study file, and copy the pictures that were used into the study."""
-        folder = self.study.locate(self.study.settings.pictures.folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in set(used) - find_pictures(folder).keys():
-            file = self.study.pictures[name]
-            shutil.copyfile(file, folder / f"{name}{file.suffix}")
-        if self.text:
-            self.study.file.write_text(self.text, "utf-8")
+        """Write the study file, and copy the pictures that were used into the study. Each appears whole."""
+        study, folder = self.study, self.study.locate(self.study.settings.pictures.folder)
+        missing = set(used) - (find_pictures(folder).keys() if folder.is_dir() else set())
+        if not (missing or self.text):
+            return
+        with saving(study.folder):
+            study.own(folder).mkdir(parents=True, exist_ok=True)
+            with scratch_folder(study.folder) as scratch:
+                for name in missing:
+                    copy = shutil.copyfile(
+                        study.pictures[name], scratch / f"{name}{study.pictures[name].suffix}"
+                    )
+                    copy.replace(folder / copy.name)
+                if self.text:
+                    (scratch / STUDY_FILE).write_text(self.text, "utf-8")
+                    (scratch / STUDY_FILE).replace(study.file)
 
 
 def open_target(
@@ -79,7 +89,7 @@ def open_target(
     text = _OPENING.format(title=title, size=size, width_cm=width_cm, distance_cm=distance_cm)
     templates = Path(ready_made.__file__).with_name("templates")
     text = "\n".join(
-        [text, *((templates / f"{name}.toml").read_text("utf-8") for name in ("gaze", "mixture"))]
+        [text, *((templates / f"{name}.toml").read_text("utf-8") for name in ("share", "gaze", "mixture"))]
     )
     study = Study(folder, validated(Settings, tomllib.loads(text), "import"), {})
     own = find_pictures(folder / "images") if (folder / "images").is_dir() else {}

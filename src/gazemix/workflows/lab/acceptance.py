@@ -80,7 +80,7 @@ def _card_study(study: Study, mouse: bool) -> Study:
     """Return the lab's study with a test card as its one picture."""
     settings, task = study.settings, study.settings.viewing
     assert task is not None
-    folder = study.data / "_acceptance" / datetime.now().strftime("%Y-%m-%d-%H%M%S")
+    folder = study.own(study.data / "_acceptance") / datetime.now().strftime("%Y-%m-%d-%H%M%S")
     with saving(folder):
         folder.mkdir(parents=True, exist_ok=True)
         _draw_card(folder / "card.png")

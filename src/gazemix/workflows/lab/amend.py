@@ -6,10 +6,9 @@ from typing import Literal
 
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.locks import locked
-from gazemix.protocols.log import LogWriter
 from gazemix.protocols.records import Task
-from gazemix.protocols.register import Pool, list_sessions, pool_folder
-from gazemix.protocols.roster import ROSTER_FILE, Remark, participant_id
+from gazemix.protocols.register import Pool, list_sessions, open_roster, pool_folder
+from gazemix.protocols.roster import Remark, participant_id
 from gazemix.protocols.study.loading import load_study
 from gazemix.protocols.text import canonical
 
@@ -38,17 +37,31 @@ def amend(
             raise GazemixError(
                 f"{folder}: {participant!r} has no such session. {suggest(participant, known)}"
             )
-        tasks = [entry.task for entry in own]
+        if kind == "included" and not (own := [e for e in own if e.excluded or not e.standing.listed]):
+            raise GazemixError(f"--undo: {participant} is not excluded.")
+        if kind == "renamed" and name == participant:
+            raise GazemixError(
+                f"{participant} has this id already. Give the right id after the mistyped one."
+            )
+        tasks = list(dict.fromkeys(entry.task for entry in own))
         for other in entries if kind == "renamed" else ():
             if other not in own and other.task in tasks and other.participant.casefold() == name.casefold():
                 raise GazemixError(
                     f"{folder}: {other.participant} already has a {other.task} session. Correct that id first."
                 )
+        roster = open_roster(study, pool)
         # A session that is running must not change its id, or a second run could join it.
-        idle = locked(folder, "participant", participant) if kind == "renamed" else nullcontext()
-        with idle, LogWriter(folder / ROSTER_FILE) as roster:
+        with locked(folder, "participant", participant) if kind == "renamed" else nullcontext():
             for entry in own:
-                roster.write(
-                    Remark(type=kind, task=entry.task, folder=entry.folder, participant=name, reason=reason)
+                known_of = {"included": entry.standing.exclusions, "renamed": entry.standing.corrections}
+                remark = Remark(
+                    type=kind,
+                    task=entry.task,
+                    folder=entry.path.parent.relative_to(folder).as_posix(),
+                    session=entry.header.session if entry.header else None,
+                    participant=name,
+                    reason=reason,
+                    overrides=tuple(line.time for line in known_of.get(kind, ())),
                 )
+                roster.add(remark, entry.path.parent)
     return " and ".join(tasks)

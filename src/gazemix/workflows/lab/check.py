@@ -20,6 +20,7 @@ from gazemix.protocols.records import TASKS, Task
 from gazemix.protocols.register import list_sessions
 from gazemix.protocols.study.model import Study
 from gazemix.protocols.study.viewing import expand
+from gazemix.stimuli.alignment import UNRELATED
 from gazemix.stimuli.pictures import load_picture
 from gazemix.workflows.lab.pair_sheet import write_pair_sheet
 from gazemix.workflows.lab.session_setup import OUTLINES
@@ -91,7 +92,7 @@ def _pictures(study: Study, task: Task) -> Iterator[Finding]:
         yield Finding("warning", f"These are much enlarged, and will look blurred: {listed(enlarged)}.")
     if task == "bubbles":
         sheet, flaws = write_pair_sheet(study)
-        yield from (Finding("warning", flaw) for flaw in flaws)
+        yield from (Finding("problem" if UNRELATED in flaw else "warning", flaw) for flaw in flaws)
         yield Finding("ok", f"The masked pictures and their differences are in {sheet}.")
 
 

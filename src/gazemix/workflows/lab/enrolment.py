@@ -10,11 +10,11 @@ from gazemix.protocols.changes import changed_pictures, changed_settings, file_h
 from gazemix.protocols.design import choose_cell, occupants, task_section
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.locks import locked
-from gazemix.protocols.log import LogWriter, read_session, start_log
+from gazemix.protocols.log import read_session, start_log
 from gazemix.protocols.progress import notify
 from gazemix.protocols.records import Task
-from gazemix.protocols.register import Entry, Pool, list_sessions, met_in_bubbles, pool_folder
-from gazemix.protocols.roster import ROSTER_FILE, Assigned
+from gazemix.protocols.register import Entry, Pool, list_sessions, met_in_bubbles, open_roster, pool_folder
+from gazemix.protocols.roster import Assigned
 from gazemix.protocols.study.model import Settings, Study
 from gazemix.protocols.study.participants import Item
 from gazemix.protocols.summary import summarise
@@ -52,6 +52,10 @@ def enrol(study: Study, request: Request) -> Enrolment:
     """Make every check that needs no device, and ask every question, before a window opens."""
     entries = list_sessions(study, request.pool)
     for entry in entries:
+        namesake = entry.participant.partition("~")[0].casefold() == request.participant.casefold()
+        if namesake and entry.task == request.task and entry.held and not entry.excluded:
+            raise GazemixError(f"{entry.path}: {entry.held}")
+    for entry in entries:
         if entry.participant.casefold() == request.participant.casefold():
             if entry.participant != request.participant:
                 raise GazemixError(
@@ -67,8 +71,8 @@ def _resume(study: Study, request: Request, entry: Entry) -> Enrolment:
     """A session goes on under the settings with which it began."""
     session = read_session(entry.path)
     header, name = session.header, f"{entry.participant}'s {entry.task} session"
-    if entry.excluded is not None or header.source == "imported":
-        fate = "imported" if entry.excluded is None else f"excluded ({entry.excluded})"
+    if entry.excluded or header.source == "imported":
+        fate = f"excluded ({entry.standing.reason})" if entry.excluded else "imported"
         raise GazemixError(f"{entry.path}: {name} was {fate}. Give a new person a new id.")
     logged = {section: header.settings[section] for section in task_sections(entry.task)}
     settings = Settings.model_validate(logged | {"tracker": study.settings.tracker})
@@ -86,7 +90,7 @@ def _resume(study: Study, request: Request, entry: Entry) -> Enrolment:
             f"{entry.path}: {name} is complete.{fetch} Give a new person or a new pilot a new id."
         )
     if request.trials not in (None, header.main_trials) or request.group not in (None, header.group):
-        notify("--trials and --group apply to a new session only.")
+        raise GazemixError(f"--trials and --group cannot change {name}, which has begun. Leave them out.")
     for change in changed_settings(header.settings, study.settings.model_dump(mode="json"), entry.task):
         notify(
             f"Since this session began, {change}."
@@ -126,9 +130,7 @@ def _enrol_newcomer(study: Study, request: Request, entries: list[Entry]) -> Enr
     met = met_in_bubbles(entries, participant) & shown if task == "viewing" else set()
     if met:
         _consent(request, met)
-    known = next(
-        (entry.answers for entry in entries if entry.participant == participant and entry.answers), {}
-    )
+    known = next(filter(None, (e.standing.answers for e in entries if e.participant == participant)), {})
     answers = known or ({} if request.yes else _interview(study.settings.participants.questions))
 
     def begin() -> tuple[SessionState, Path]:
@@ -141,18 +143,17 @@ def _enrol_newcomer(study: Study, request: Request, entries: list[Entry]) -> Enr
             header = header.model_copy(update={"seen_in_bubbles": tuple(sorted(met & header.images.keys()))})
             # The id's own folder is taken where a mistyped id was corrected.
             names = (participant if copy == 1 else f"{participant}~{copy}" for copy in count(1))
-            name = next(name for name in names if not (folder / name / f"{task}.jsonl").exists())
-            with LogWriter(folder / ROSTER_FILE) as roster:
-                roster.write(
-                    Assigned(
-                        task=task,
-                        folder=name,
-                        participant=participant,
-                        group=state.group,
-                        order=state.order,
-                        answers=answers,
-                    )
-                )
+            name = next(name for name in names if not any((folder / name).glob(f"{task}.*")))
+            line = Assigned(
+                task=task,
+                folder=name,
+                session=header.session,
+                participant=participant,
+                group=state.group,
+                order=state.order,
+                answers=answers,
+            )
+            open_roster(study, request.pool).add(line, folder / name)
             start_log(folder / name / f"{task}.jsonl", header)
         return state, folder / name / f"{task}.jsonl"
 

@@ -8,7 +8,7 @@ from gazemix.experiments.devices.edf import adopt_copies, fetch_recordings
 from gazemix.experiments.devices.eyelink import EyeLink, connect
 from gazemix.experiments.tasks.session import SessionState
 from gazemix.protocols.locks import locked
-from gazemix.protocols.log import LogWriter, read_session
+from gazemix.protocols.log import continued, read_session
 from gazemix.protocols.records import Resumed, Transfer, timestamp
 from gazemix.protocols.register import Entry, list_sessions, pool_folder
 from gazemix.protocols.study.model import Study
@@ -40,8 +40,8 @@ def _waiting(entry: Entry) -> bool:
 def _retry(study: Study, entry: Entry, eyelink: Callable[[], EyeLink]) -> list[Transfer]:
     session = read_session(entry.path)
     header, records = session.header, list(session.records)
-    with LogWriter(entry.path) as log:
-        state = SessionState(study.settings, {}, header.seed, header.group, records=records, sink=log.write)
+    with continued(entry.path, entry.task) as write:
+        state = SessionState(study.settings, {}, header.seed, header.group, records=records, sink=write)
         state.write(Resumed(time=timestamp()))
         try:
             adopt_copies(state, entry.path.parent)

@@ -16,7 +16,7 @@ from gazemix.experiments.tasks.viewing_task import run_viewing
 from gazemix.protocols.design import task_section
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.locks import locked
-from gazemix.protocols.log import LogWriter
+from gazemix.protocols.log import continued
 from gazemix.protocols.progress import notify
 from gazemix.protocols.records import Ended, Resumed, Rig, timestamp
 from gazemix.protocols.register import pool_folder
@@ -51,7 +51,7 @@ def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
         if eyelink:
             stack.enter_context(eyelink.drawing_in(window))
         state, path = enrolment.begin()
-        state = replace(state, sink=stack.enter_context(LogWriter(path)).write)
+        state = replace(state, sink=stack.enter_context(continued(path, task)))
         if enrolment.resumed:
             state.write(Resumed(time=timestamp()))
         stage = new_stage(window, settings, task)
@@ -81,6 +81,11 @@ def _check_options(request: Request) -> None:
     for option in ("trials", "group", "mouse"):
         if getattr(request, option) not in (None, False) and not request.pilot:
             raise GazemixError(f"--{option} is for pilots only. Add --pilot, or leave it out.")
+    for option in ("mouse", "allow_seen") if request.task == "bubbles" else ():
+        if getattr(request, option):
+            raise GazemixError(
+                f"--{option.replace('_', '-')} has no effect in the Bubbles task. Leave it out."
+            )
     if request.trials is not None and request.trials < 1:
         raise GazemixError("--trials: give a number of 1 or more.")
 
@@ -115,7 +120,7 @@ def _view_tracked(
 def _view(study: Study, state: SessionState, stage: Stage, tracker: Tracker, folder: Path) -> None:
     def path_of(picture: str) -> str:
         return (
-            viewer_path(state.pictures[picture], folder, study.data / "_pictures")
+            viewer_path(state.pictures[picture], folder, study.own(study.data / "_pictures"))
             if tracker.tracks_eyes
             else ""
         )

@@ -1,8 +1,8 @@
 """What real and simulated sessions share: the header, the stage and the gaze file."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -64,5 +64,5 @@ def new_stage(display: Display, settings: Settings, task: Task) -> Stage:
 
 
 def next_gaze_file(folder: Path) -> Path:
-    """Name the gaze file of a new run."""
-    return next(path for run in count(1) if not (path := folder / f"gaze-{run}.csv").exists())
+    """Name the gaze file of a new run. Part of it is random, since another computer may use the same id."""
+    return folder / f"gaze-{len(list(folder.glob('gaze-*.csv'))) + 1}-{secrets.token_hex(4)}.csv"

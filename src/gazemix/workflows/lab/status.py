@@ -8,8 +8,8 @@ from gazemix.protocols.changes import changed_settings, listed
 from gazemix.protocols.design import occupants, orders_by_group, task_section
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import read_session
-from gazemix.protocols.records import TASKS, Summary, Task
-from gazemix.protocols.register import POOLS, Entry, list_sessions
+from gazemix.protocols.records import FASTEST_DECISION_S, TASKS, Summary, Task
+from gazemix.protocols.register import POOLS, Entry, list_sessions, lost_sessions
 from gazemix.protocols.study.model import Study
 from gazemix.protocols.summary import summarise
 
@@ -28,16 +28,19 @@ def status_lines(study: Study) -> Iterator[str]:
             if own := [entry for entry in entries if entry.task == task]:
                 yield f"\n{task.capitalize()}{_TITLES[pool]}"
                 heads = ("participant", "group", "trials", *_COLUMNS[task], "timing faults", "remarks")
-                yield from _table([heads, *map(_row, own)])
+                yield from _table([heads, *(_row(entry, study) for entry in own)])
         if getattr(study.settings, task):
             yield ""
             yield from _cells(study, task, pools["participants"])
             yield from name_changes(study, task, pools["participants"])
+    if lost := lost_sessions(study, "participants", pools["participants"]):
+        names = dict.fromkeys(f"{line.participant} ({line.task})" for line in lost)
+        yield f"\nThe roster knows of these sessions, but their logs are not here: {listed(names)}."
 
 
 def summary_of(entry: Entry) -> Summary | str:
-    """Return a session's figures, or what is wrong with its log. Only a killed run's log is read in full."""
-    if entry.ended and entry.ended.summary:
+    """Return a session's figures, or what is wrong with its log. The log is read if they are not at its end."""
+    if entry.ended and entry.ended.summary and "too_fast" in entry.ended.summary.model_fields_set:
         return entry.ended.summary
     try:
         return summarise(read_session(entry.path).records)
@@ -65,19 +68,26 @@ def name_changes(study: Study, task: Task, entries: list[Entry]) -> Iterator[str
         yield f"Changed between sessions: the pictures {listed(mixed)}."
 
 
-def _row(entry: Entry) -> tuple[str, ...]:
+def _row(entry: Entry, study: Study) -> tuple[str, ...]:
     header, summary = entry.header, summary_of(entry)
     if header is None or isinstance(summary, str):
         return (entry.participant, *["-"] * (3 + len(_COLUMNS[entry.task])), str(summary))
     unfinished = summary.trials < header.planned_trials
+    dropped = 0 if study.settings.gaze.keep_already_seen else summary.repeated
+    other_ids = sorted({line.participant for line in entry.standing.corrections} - {entry.standing.name})
     remarks = {
-        f"excluded: {entry.excluded}": entry.excluded is not None,
+        f"excluded: {entry.standing.reason}": entry.excluded,
+        f"NOT ANALYSED. {entry.held}": entry.held and not entry.excluded,
         "imported": header.source == "imported",
         "unfinished": unfinished,
         f"staircase at its limit in {summary.at_limit} trials": summary.at_limit,
+        f"{summary.too_fast} answered too fast (under {FASTEST_DECISION_S:g} s)": summary.too_fast,
+        f"{summary.repeated} interrupted and shown again{', so not analysed' * bool(dropped)}": summary.repeated,
+        "resumed on two computers, and the longer copy is used": entry.forked,
         "gaze file not fetched": summary.unfetched,
         "saw the pictures in Bubbles": header.seen_in_bubbles,
-        f"first typed as {header.participant}": header.participant != entry.participant,
+        f"first typed as {header.participant}": header.participant != entry.participant.partition("~")[0],
+        f"also corrected to {listed(other_ids)}": other_ids,
     }
     if entry.task == "bubbles":
         figures = [_figure(summary.accuracy, 100, "{:.0f} %")]
@@ -89,10 +99,10 @@ def _row(entry: Entry) -> tuple[str, ...]:
     return (
         entry.participant,
         header.group,
-        f"{summary.trials}/{header.planned_trials}",
+        f"{summary.trials - dropped}/{header.planned_trials}",
         *figures,
         str(summary.timing_faults),
-        "; ".join([*(remark for remark, holds in remarks.items() if holds), *entry.notes]),
+        "; ".join([*(remark for remark, holds in remarks.items() if holds), *entry.standing.notes]),
     )
 
 

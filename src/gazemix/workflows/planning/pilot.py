@@ -44,7 +44,7 @@ def pilot_study(study: Study, workers: int | None = None) -> tuple[list[str], Pa
     task = study.settings.bubbles
     if not (task or study.settings.viewing):
         raise GazemixError(f"{study.file}: there is no task to pilot. Add [bubbles] or [viewing].")
-    out = study.results / "pilot"
+    out = study.own(study.results / "pilot")
     with staged(out, "pilot") as stage:
         advice, sections = _bubbles(study, task, stage, workers) if task else ([], [])
         if study.settings.viewing:

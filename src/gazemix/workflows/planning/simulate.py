@@ -25,7 +25,7 @@ from gazemix.protocols.records import TASKS, Task
 from gazemix.protocols.register import list_sessions, pool_folder
 from gazemix.protocols.samples import SampleWriter
 from gazemix.protocols.study.model import Study
-from gazemix.workflows.lab.session_setup import new_header, new_stage, next_gaze_file
+from gazemix.workflows.lab.session_setup import new_header, new_stage
 from gazemix.workflows.planning.planted import Truth
 
 
@@ -107,7 +107,7 @@ class _Simulator:
         tracker = SimulatedTracker(viewer, display.now, settings, state.seed)
         with (
             self._logged(state, "viewing", folder, planted) as state,
-            closing(SampleWriter(next_gaze_file(folder), durable=False)) as writer,
+            closing(SampleWriter(folder / "gaze-1.csv", durable=False)) as writer,
         ):
             run_viewing(state, new_stage(display, settings, "viewing"), Recorder(tracker, display, writer))
 

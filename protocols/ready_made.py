@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gazemix.protocols.errors import GazemixError, suggest
 
-_SESSION = ("words", "participants", "share")
+_SESSION = ("words", "participants", "share", "triggers")
 _GAZE = ("tracker", "gaze", "mixture")
 PROTOCOLS = {
     "paper": ("screen", "bubbles", "viewing", *_SESSION, *_GAZE, "classification", "simulation"),

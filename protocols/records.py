@@ -4,7 +4,7 @@ import hashlib
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AliasChoices, ConfigDict, Field
 
 from gazemix.protocols.base import FileName, Frozen, Time
 from gazemix.protocols.geometry import Placement
@@ -16,6 +16,8 @@ FASTEST_DECISION_S = 0.15  # A key that is pressed sooner after the onset was on
 Task = Literal["bubbles", "viewing"]
 TASKS: tuple[Task, ...] = ("bubbles", "viewing")
 Source = Literal["participant", "imported", "pilot", "simulated"]
+Check = Literal["calibration", "validation", "drift check", "dot"]
+_EDF = AliasChoices("edf", "tracker_file")  # A log has called this field `edf` since format 1.
 
 
 class Header(Frozen):
@@ -53,14 +55,17 @@ class Resumed(Frozen):
 
 
 class Rig(Frozen):
-    """The equipment of one run. `edf` is the recording's name on the tracker."""
+    """The equipment of one run. `tracker_file` names the recording that the tracker kept itself, if it did."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
 
     type: Literal["rig"] = "rig"
     window_px: tuple[int, int]
     refresh_hz: float | None  # As measured. None where flips follow no steady rate.
     software: dict[str, str]
     tracker: str | None = None
-    edf: FileName | None = None
+    tracker_file: FileName | None = Field(default=None, validation_alias=_EDF, serialization_alias="edf")
+    trigger_port: str | None = None
     warnings: tuple[str, ...] = ()
 
 
@@ -122,7 +127,7 @@ class Decision(Frozen):
 
     type: Literal["decision"] = "decision"
     trial: int
-    failed: Literal["validation", "drift check", "dot"]
+    failed: Check
     choice: Literal["recalibrate", "skip", "quit"]
 
 
@@ -154,6 +159,7 @@ class ViewingTrial(Frozen):
     dropped_frames: int = 0
     calibration: int | None = None  # The number of the calibration in force.
     loss: float | None = None
+    dot_offset_deg: float | None = None  # From the centre dot to the gaze, as the picture was let through.
     validation_deg: float | None = None  # For an imported trial, the mean error of the validation in force.
     drift_check_deg: float | None = None  # For an imported trial, the offset at the tracker's drift check.
     variables: dict[str, str] = Field(default_factory=dict)  # Conditions that came with an imported trial.
@@ -164,12 +170,30 @@ class ViewingTrial(Frozen):
         return is_too_fast(self.rt_s)
 
 
+class Trigger(Frozen):
+    """A code that was sent at a flip. `t_ms` is on the clock of the run's gaze, or without gaze on the screen's."""
+
+    trial: int
+    event: str
+    code: int
+    t_ms: float
+
+
+class Triggers(Frozen):
+    """The codes that were sent since the record before."""
+
+    type: Literal["triggers"] = "triggers"
+    sent: tuple[Trigger, ...]
+
+
 class Transfer(Frozen):
-    """An attempt to fetch the recording `edf` from the tracker. `problem` is None if the copy is whole."""
+    """An attempt to fetch a recording from the tracker. `problem` is None if the copy is whole."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
 
     type: Literal["transfer"] = "transfer"
     time: str
-    edf: FileName
+    tracker_file: FileName = Field(validation_alias=_EDF, serialization_alias="edf")
     problem: str | None
 
 
@@ -211,7 +235,7 @@ class Ended(Frozen):
     summary: Summary | None = None
 
 
-_Shared = Resumed | Rig | Ended
+_Shared = Resumed | Rig | Triggers | Ended
 _Viewing = ViewingTrial | Calibration | Decision | Exposure | Transfer | Imported
 BubblesRecord = Annotated[BubblesTrial | _Shared, Field(discriminator="type")]
 ViewingRecord = Annotated[_Viewing | _Shared, Field(discriminator="type")]

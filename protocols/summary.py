@@ -29,8 +29,11 @@ def summarise(records: Sequence[Record]) -> Summary:
 
 def unfetched(records: Sequence[Record]) -> tuple[str, ...]:
     """Name the recordings that were opened on the tracker and have no whole copy yet."""
-    fetched = {record.edf for record in records if isinstance(record, Transfer) and record.problem is None}
-    return tuple(rig.edf for rig in records if isinstance(rig, Rig) and rig.edf and rig.edf not in fetched)
+    fetched = {
+        record.tracker_file for record in records if isinstance(record, Transfer) and record.problem is None
+    }
+    opened = (rig.tracker_file for rig in records if isinstance(rig, Rig))
+    return tuple(name for name in opened if name and name not in fetched)
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

@@ -145,8 +145,8 @@ def events_file(gaze_file: Path) -> Path:
 def _tracker_events(session: Session, trial: ViewingTrial) -> Path:
     rigs = [each for each in session.records[: session.records.index(trial)] if isinstance(each, Rig)]
     path = events_file(session.path.with_name(trial.gaze_file))
-    if rigs and rigs[-1].edf:
-        path = session.path.with_name(rigs[-1].edf)
+    if rigs and rigs[-1].tracker_file:
+        path = session.path.with_name(rigs[-1].tracker_file)
     if not path.is_file():
         raise GazemixError(f"{path}: the tracker's own events are not here. Choose another method in [gaze].")
     return path

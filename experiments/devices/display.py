@@ -8,6 +8,7 @@ from gazemix.protocols.geometry import Placement
 from gazemix.stimuli.pictures import Picture
 
 Point = tuple[float, float]
+EYE_COLOURS = {"L": (86, 180, 233), "R": (240, 228, 66)}
 
 
 class Press(NamedTuple):
@@ -52,6 +53,11 @@ class Onset(NamedTuple):
 
     event: Literal["dot", "cue", "stimulus", "question"]
     trial: int
+
+
+def ink_on(background: tuple[int, int, int]) -> tuple[int, int, int]:
+    """Return the colour of texts and dots."""
+    return (0, 0, 0) if sum(background) > 3 * 110 else (200, 200, 200)
 
 
 def footer(text: str) -> Label:

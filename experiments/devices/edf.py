@@ -1,25 +1,77 @@
-"""The tracker's own recording: naming it, fetching it, and the pictures that Data Viewer lays under it."""
+"""The EyeLink's own recording: its name, its messages for Data Viewer, and fetching it from the Host PC."""
 
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from string import ascii_uppercase, digits
 
-from gazemix.experiments.devices.eyelink import EyeLink, tracker_text
-from gazemix.experiments.devices.tracking import TrackerError
+from gazemix.experiments.devices.tracking import TrackerError, TrackerFile
 from gazemix.experiments.tasks.session import SessionState
-from gazemix.experiments.tasks.viewing_task import OFFSET_MESSAGE
 from gazemix.protocols.changes import file_hash
 from gazemix.protocols.folders import scratch_folder
+from gazemix.protocols.geometry import Placement
 from gazemix.protocols.log import saving
 from gazemix.protocols.records import Rig, Transfer, ViewingTrial, timestamp
 from gazemix.protocols.summary import unfetched
 
+Receive = Callable[
+    [str, Path], int
+]  # Copies a recording into a folder, and returns the size that it should have.
 _SIGNATURE = b"SR_RESEARCH"
+_OFFSET_MESSAGE = "picture_offset"
+_LONGEST_MESSAGE = 119
+
+
+class Edf(TrackerFile):
+    """Words the events of a session as Data Viewer wants them. `send` takes a message, and perhaps its time."""
+
+    def __init__(
+        self, name: str, send: Callable[..., None], state: SessionState, folder: Path, copies: Path
+    ) -> None:
+        assert state.settings.viewing is not None
+        self.name, self._send, self._folder, self._copies = name, send, folder, copies
+        self._background = state.settings.viewing.background
+        self._backdrops: list[str] = []
+
+    def begin_validation(self) -> None:
+        self._send("VALIDATION_BY_GAZEMIX")
+
+    def begin_trial(self, number: int, pictures: Sequence[tuple[Path, Placement]]) -> None:
+        self._backdrops = [
+            "!V IMGLOAD CENTER {} {} {} {} {}".format(
+                _viewer_path(path, self._folder, self._copies),
+                *place.to_screen(place.width_px // 2, place.height_px // 2),
+                *place.size,
+            )
+            for path, place in pictures
+        ]
+        self._send(f"TRIALID {number}")
+
+    def onset(self, at_ms: float) -> None:
+        for text in ("picture_onset", *self._backdrops):
+            self._send(text, at_ms)
+
+    def offset(self, at_ms: float) -> None:
+        self._send(_OFFSET_MESSAGE, at_ms)
+        self._send("!V CLEAR {} {} {}".format(*self._background), at_ms)
+
+    def end_trial(self, variables: Mapping[str, object], outcome: str) -> None:
+        for name, value in {**variables, "outcome": outcome}.items():
+            self._send(f"!V TRIAL_VAR {name} {'.' if value is None else value}")
+        self._send(f"TRIAL_RESULT {0 if outcome == 'finished' else 1}")
+
+
+def tracker_text(text: str) -> str:
+    """Make one short line of ASCII. Accents are dropped, and other letters become `_`."""
+    bare = "".join(
+        letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
+    )
+    return re.sub(r"[^ -~]|%", "_", bare)[:_LONGEST_MESSAGE]
 
 
 def edf_name(participant: str) -> str:
@@ -28,33 +80,22 @@ def edf_name(participant: str) -> str:
     return hint + "".join(secrets.choice(ascii_uppercase + digits) for _ in range(8 - len(hint))) + ".EDF"
 
 
-@contextmanager
-def fetched_afterwards(eyelink: EyeLink, state: SessionState, folder: Path) -> Iterator[None]:
-    """Fetch the session's recordings when the block ends, however it ends."""
-    try:
-        yield
-    finally:
-        fetch_recordings(eyelink, state, folder)
-
-
-def fetch_recordings(eyelink: EyeLink, state: SessionState, folder: Path) -> None:
+def fetch_recordings(receive: Receive, state: SessionState, folder: Path) -> None:
     """Try to fetch each recording that has no whole copy in `folder`, and log how it went."""
-    with suppress(TrackerError):  # The transfer will then fail too, and be logged.
-        eyelink.close_file()
     for name in unfetched(state.records):
         with saving(folder):
-            problem = _fetch(eyelink, folder / name, _trials_in(state, name))
-        state.write(Transfer(time=timestamp(), edf=name, problem=problem))
+            problem = _fetch(receive, folder / name, _trials_in(state, name))
+        state.write(Transfer(time=timestamp(), tracker_file=name, problem=problem))
 
 
 def adopt_copies(state: SessionState, folder: Path) -> None:
     """Log as fetched each whole recording that was copied into `folder` by hand."""
     for name in unfetched(state.records):
         if (folder / name).is_file() and _fault(folder / name, _trials_in(state, name)) is None:
-            state.write(Transfer(time=timestamp(), edf=name, problem=None))
+            state.write(Transfer(time=timestamp(), tracker_file=name, problem=None))
 
 
-def viewer_path(picture: Path, folder: Path, copies: Path) -> str:
+def _viewer_path(picture: Path, folder: Path, copies: Path) -> str:
     """Return a picture's path from the recording's `folder`, as a tracker message can carry it.
 
     A picture with accents or spaces in its path, or a long one, is copied to `copies` under a plain name.
@@ -78,18 +119,18 @@ def _trials_in(state: SessionState, name: str) -> int:
     count, current = 0, None
     for record in state.records:
         if isinstance(record, Rig):
-            current = record.edf
+            current = record.tracker_file
         count += isinstance(record, ViewingTrial) and current == name
     return count
 
 
-def _fetch(eyelink: EyeLink, target: Path, trials: int) -> str | None:
+def _fetch(receive: Receive, target: Path, trials: int) -> str | None:
     """Return what went wrong, if anything. A part is kept too, since it may be all that the Host PC has."""
     part = target.with_name(f"{target.name}.part")
     with scratch_folder(target.parent) as scratch:
         copy = Path(scratch, target.name)
         try:
-            reported = eyelink.receive(copy.name, copy.parent)
+            reported = receive(copy.name, copy.parent)
             if (arrived := _size(copy)) and arrived == reported:
                 problem = _fault(copy, trials)
             else:
@@ -119,6 +160,6 @@ def _fault(copy: Path, trials: int) -> str | None:
     if not content.startswith(_SIGNATURE):
         return "what arrived is not an EDF file"
     # An EDF holds its messages as plain text.
-    if (found := content.count(OFFSET_MESSAGE.encode())) < trials:
+    if (found := content.count(_OFFSET_MESSAGE.encode())) < trials:
         return f"the file holds {found} of the run's {trials} trials"
     return None

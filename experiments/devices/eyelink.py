@@ -1,9 +1,8 @@
 """The EyeLink: the only module that imports pylink."""
 
+import importlib.util
 import io
 import math
-import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from pathlib import Path
@@ -11,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from gazemix.experiments.devices import edf
 from gazemix.experiments.devices.display import Point
-from gazemix.experiments.devices.tracking import Tracker, TrackerError
+from gazemix.experiments.devices.tracking import HostedTracker, TrackerError, TrackerFile
 from gazemix.experiments.devices.window import Window
+from gazemix.experiments.tasks.session import SessionState
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.samples import SAMPLE, Samples
 from gazemix.protocols.study.model import Settings
 
-_LONGEST_MESSAGE = 119
 _DRIFT_TRIES, _RETRY_MS = 10, 200
 _NEEDED = ("EyeLink", "openGraphicsEx", "SAMPLE_TYPE")
 
@@ -38,46 +38,29 @@ def load_pylink() -> Any:
     return pylink
 
 
-def tracker_text(text: str) -> str:
-    """Make one short line of ASCII. Accents are dropped, and other letters become `_`."""
-    bare = "".join(
-        letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter)
-    )
-    return re.sub(r"[^ -~]|%", "_", bare)[:_LONGEST_MESSAGE]
+class EyeLink(HostedTracker):
+    """The tracker at the study's address, never a dummy. What it refuses or fails to answer raises `TrackerError`."""
 
+    adopt_copies = staticmethod(edf.adopt_copies)
 
-@contextmanager
-def connect(settings: Settings) -> Iterator["EyeLink"]:
-    """Connect to the address in the study file. There is no default, and no dummy."""
-    pylink, address = load_pylink(), settings.tracker.address
-    if address is None:
-        raise GazemixError(
-            "study.toml: [tracker] address: this is missing. Add your EyeLink Host PC's address, "
-            "or rehearse with --pilot --mouse."
-        )
-    try:
-        link = pylink.EyeLink(address)
-    except RuntimeError as error:
-        raise GazemixError(
-            f"No EyeLink answers at {address} ({error}). Start the Host PC, and check its cable and [tracker] address."
-        ) from None
-    try:
-        yield EyeLink(pylink, link, settings)
-    finally:
-        with suppress(RuntimeError):
-            link.close()
-
-
-class EyeLink(Tracker):
-    """A connected tracker. Whatever it refuses or fails to answer raises `TrackerError`."""
-
-    def __init__(self, pylink: Any, link: Any, settings: Settings) -> None:
-        self._pylink, self._link, self._settings = pylink, link, settings
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._pylink, address = load_pylink(), settings.tracker.address
+        assert address, "pylink would dial its factory address, or open a dummy"
+        try:
+            self._link = self._pylink.EyeLink(address)
+        except RuntimeError as error:
+            raise GazemixError(
+                f"No EyeLink answers at {address} ({error}). Start the Host PC, and check its cable and "
+                "[tracker] address."
+            ) from None
         self._window: Window | None = None
         self._last_ms = -1.0
         self._require_link()
         self.name = str(self._call("getTrackerVersionString")).strip()
         self._call("setOfflineMode")  # A run that was killed has left it recording.
+        if importlib.util.find_spec("EyeLinkCoreGraphicsPsychoPy") is None:
+            self.faults = ("Calibration needs psychopy-eyelink-coregraphics, from the `eyelink` extra.",)
 
     @contextmanager
     def drawing_in(self, window: Window) -> Iterator[None]:
@@ -89,32 +72,30 @@ class EyeLink(Tracker):
         finally:
             self._pylink.closeGraphics()
 
-    def open_file(self, name: str, participant: str) -> None:
-        """Open a recording on the Host PC, and tell it the screen's pixels."""
-        self._expect("openDataFile", name)
-        screen, tracker = self._settings.screen, self._settings.tracker
-        corners = f"0 0 {screen.width_px - 1} {screen.height_px - 1}"
-        self._expect("sendCommand", f"screen_pixel_coords = {corners}")
-        self._expect("sendCommand", f"calibration_type = {tracker.calibration}")
-        if tracker.sample_rate_hz:
-            self._expect("sendCommand", f"sample_rate = {tracker.sample_rate_hz}")
-        self.message(f"DISPLAY_COORDS {corners}")
-        self.message(f"PARTICIPANT {participant}")
+    @contextmanager
+    def keeping_file(
+        self, state: SessionState, participant: str, folder: Path, shared: Path
+    ) -> Iterator[TrackerFile]:
+        name = edf.edf_name(participant)
+        self._open_file(name, participant)
+        try:
+            yield edf.Edf(name, self._message, state, folder, shared)
+        finally:
+            self.fetch(state, folder)
 
-    def close_file(self) -> None:
-        self._call("setOfflineMode")
-        self._pylink.msecDelay(500)  # The Host PC needs a moment to write the last messages.
-        self._call("closeDataFile")  # It is an error, and a harmless one, if none is open.
+    def fetch(self, state: SessionState, folder: Path) -> None:
+        with suppress(TrackerError):  # The transfer will then fail too, and be logged.
+            self._close_file()
+        edf.fetch_recordings(self._receive, state, folder)
 
-    def receive(self, name: str, folder: Path) -> int:
-        """Copy a recording into an empty folder, under its own name. Return the size that the library reports."""
-        with chdir(folder):  # The library takes no accented path.
-            return int(self._call("receiveDataFile", name, name))
+    def close(self) -> None:
+        with suppress(RuntimeError):
+            self._link.close()
 
     def now_ms(self) -> float:
         return float(self._call("trackerTimeUsec")) / 1000
 
-    def calibrate(self) -> str:
+    def set_up(self) -> str:
         assert self._window is not None
         with self._window.lent():
             self._call("doTrackerSetup")
@@ -142,10 +123,32 @@ class EyeLink(Tracker):
         self._call("stopRecording")
         return self._queued()
 
-    def message(self, text: str, at_ms: float | None = None) -> None:
+    def _open_file(self, name: str, participant: str) -> None:
+        """Open a recording on the Host PC, and tell it the screen's pixels."""
+        self._expect("openDataFile", name)
+        screen, tracker = self.settings.screen, self.settings.tracker
+        corners = f"0 0 {screen.width_px - 1} {screen.height_px - 1}"
+        self._expect("sendCommand", f"screen_pixel_coords = {corners}")
+        self._expect("sendCommand", f"calibration_type = {tracker.calibration}")
+        if tracker.sample_rate_hz:
+            self._expect("sendCommand", f"sample_rate = {tracker.sample_rate_hz}")
+        self._message(f"DISPLAY_COORDS {corners}")
+        self._message(f"PARTICIPANT {participant}")
+
+    def _close_file(self) -> None:
+        self._call("setOfflineMode")
+        self._pylink.msecDelay(500)  # The Host PC needs a moment to write the last messages.
+        self._call("closeDataFile")  # It is an error, and a harmless one, if none is open.
+
+    def _receive(self, name: str, folder: Path) -> int:
+        """Copy a recording into an empty folder, under its own name. Return the size that the library reports."""
+        with chdir(folder):  # The library takes no accented path.
+            return int(self._call("receiveDataFile", name, name))
+
+    def _message(self, text: str, at_ms: float | None = None) -> None:
         # A leading number tells Data Viewer how many ms before the message the event took place.
         age = "" if at_ms is None else f"{max(0, round(self.now_ms() - at_ms))} "
-        self._call("sendMessage", tracker_text(age + text))
+        self._call("sendMessage", edf.tracker_text(age + text))
 
     def _drift_accepted(self, x: int, y: int) -> bool:
         """The library raises for Escape, and also if the Host PC takes over 100 ms to change its mode."""

@@ -15,11 +15,12 @@ from typing import Any
 
 from PIL import Image
 
-from gazemix.experiments.devices.display import Disc, Label, Point, Press, Scene
+from gazemix.experiments.devices.display import Disc, Label, Point, Press, Scene, ink_on
 from gazemix.experiments.devices.keyboard import key_name, mend_keys
 from gazemix.experiments.devices.rig import measure_refresh, refresh_fault, screen_faults
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.study.model import Settings
+from gazemix.stimuli.pictures import Picture
 
 _SCRIPTS = {"left-to-right": "LTR", "right-to-left": "RTL", "arabic": "Arabic"}
 _TEXT_HEIGHT = 1 / 30  # Of the screen's height.
@@ -78,11 +79,12 @@ class Window:
         screen = settings.screen
         self._native, self._visual, self._screen, self._settings = native, visual, screen, settings
         self._background = background
-        self._ink = "#000000" if sum(background) > 3 * 110 else "#c8c8c8"
+        self._ink = _hex(ink_on(background))
         self.size_px = (int(native.clientSize[0]), int(native.clientSize[1]))
         self._scale = min(1.0, self.size_px[0] / screen.width_px, self.size_px[1] / screen.height_px)
         self._images: list[Any] = []
         self._loaded: Scene | None = None
+        self.pixels: list[Picture] = []  # Those of the loaded scene's panels.
         self._text = lru_cache(64)(self._new_text)
         radius = _DOT_DEG / 2 * screen.ppd * self._scale
         self._dot = [
@@ -90,6 +92,7 @@ class Window:
             for size, colour in ((radius, self._ink), (radius / 3, _hex(background)))
         ]
         self._disc = visual.Circle(native, radius=0.5, lineWidth=2, units="pix")
+        self._patches = self._new_patches()
         self._presses: list[Press] = []
         self._interrupted = False
         self.pointer: Point = (screen.width_px / 2, screen.height_px / 2)
@@ -103,8 +106,9 @@ class Window:
         native.mouseVisible = False
         self.refresh_hz = measure_refresh(self._swap)
         framebuffer_px = (int(native.frameBufferSize[0]), int(native.frameBufferSize[1]))
-        monitors = len(native.winHandle.display.get_screens())
-        self.faults = screen_faults(screen, self.size_px, framebuffer_px, self.refresh_hz, monitors)
+        self.monitors = len(native.winHandle.display.get_screens())
+        self.corner_px = (int(native.winHandle.screen.x), int(native.winHandle.screen.y))  # On the desktop.
+        self.faults = screen_faults(screen, self.size_px, framebuffer_px, self.refresh_hz, self.monitors)
         # Without the study's refresh, which only a pilot accepts, the clock stands in for it.
         self._paced = refresh_fault(screen, self.refresh_hz) is not None
         self.frame_s = 1 / (self.refresh_hz if self.refresh_hz and not self._paced else screen.refresh_hz)
@@ -120,8 +124,9 @@ class Window:
             self._images.append(
                 self._visual.ImageStim(self._native, units="pix", interpolate=self._scale < 1)
             )
-        for image, (place, pixels) in zip(self._images, scene.panels, strict=False):
-            image.image = Image.fromarray(pixels())
+        self.pixels = [panel.pixels() for panel in scene.panels]
+        for image, (place, _), pixels in zip(self._images, scene.panels, self.pixels, strict=False):
+            image.image = Image.fromarray(pixels)
             image.size = (place.width_px * self._scale, place.height_px * self._scale)
             image.pos = self._to_window(place.to_screen(place.width_px / 2, place.height_px / 2))
         self._loaded = scene
@@ -139,6 +144,8 @@ class Window:
             for disc in self._dot:
                 disc.pos = self._to_window(scene.dot)
                 disc.draw()
+        if self._patches:
+            self._patches[scene.onset is not None and scene.onset.event == "stimulus"].draw()
         if self._paced:
             time.sleep(-self.now() % self.frame_s)
         return self._swap()
@@ -188,6 +195,20 @@ class Window:
     def _swap(self) -> float:
         self._native.flip()
         return self.now()
+
+    def _new_patches(self) -> list[Any]:
+        """Return the photodiode's square in black and in white, if the study has one."""
+        corner, side = self._settings.triggers.patch, self._settings.triggers.patch_px
+        if corner is None:
+            return []
+        x, y = ((window - side) / 2 for window in self.size_px)
+        place = (-x if "left" in corner else x, y if "top" in corner else -y)
+        return [
+            self._visual.Rect(
+                self._native, side, side, pos=place, fillColor=colour, lineColor=None, units="pix"
+            )
+            for colour in ("black", "white")
+        ]
 
     def _draw_disc(self, disc: Disc) -> None:
         colour = self._ink if disc.colour is None else _hex(disc.colour)

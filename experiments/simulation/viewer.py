@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazemix.experiments.devices.display import Scene
-from gazemix.experiments.devices.tracking import NO_SAMPLES, Tracker
+from gazemix.experiments.devices.tracking import NO_SAMPLES, HostedTracker
 from gazemix.experiments.simulation.display import Reply
 from gazemix.experiments.tasks.viewing_plan import PlannedView
 from gazemix.protocols.samples import SAMPLE, Samples
@@ -88,12 +88,13 @@ class Viewer:
         self._times_ms, self._places = np.array(times), np.array(places)
 
 
-class SimulatedTracker(Tracker):
+class SimulatedTracker(HostedTracker):
     """Samples a viewer's right eye, with an offset that changes at each calibration."""
 
     name = "simulated"
 
     def __init__(self, viewer: Viewer, now_s: Callable[[], float], settings: Settings, seed: int) -> None:
+        super().__init__(settings)
         self._viewer = viewer
         self._now_s = now_s
         self._step_ms = 1000 / settings.simulation.sample_rate_hz
@@ -105,7 +106,7 @@ class SimulatedTracker(Tracker):
     def now_ms(self) -> float:
         return self._now_s() * 1000
 
-    def calibrate(self) -> str:
+    def set_up(self) -> str:
         self._offset_px *= np.exp(2j * np.pi * self._rng.random())
         return ""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from gazemix.experiments.devices.display import Label, Panel, Scene
+from gazemix.experiments.devices.display import Label, Onset, Panel, Scene
 from gazemix.experiments.tasks.bubbles_plan import plan_bubbles
 from gazemix.experiments.tasks.bubbles_stimulus import Stimulus, painter, scatter_bubbles
 from gazemix.experiments.tasks.session import SessionState, announce
@@ -79,8 +79,20 @@ def _run_trial(
         Panel(placement, partial(paint, stimulus, name))
         for name, placement in zip(planned.pictures, planned.placements, strict=True)
     )
-    scene = Scene(background, panels, question, keys=tuple(planned.choices), subject=stimulus)
-    dot = Scene(background, labels=question, dot=(screen.width_px / 2, screen.height_px / 2))
+    scene = Scene(
+        background,
+        panels,
+        question,
+        keys=tuple(planned.choices),
+        subject=stimulus,
+        onset=Onset("stimulus", stimulus.number),
+    )
+    dot = Scene(
+        background,
+        labels=question,
+        dot=(screen.width_px / 2, screen.height_px / 2),
+        onset=Onset("dot", stimulus.number),
+    )
     late_s = stage.pause(dot, task.dot_s, before=scene)
     showing = stage.present(
         scene,

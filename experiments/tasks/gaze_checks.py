@@ -1,21 +1,24 @@
-"""Make sure of the gaze before a picture is shown: validation, the dot's gate, and the operator's say."""
+"""Make sure of the gaze before a picture is shown: a calibration if one is due, the drift check and the dot."""
 
 import math
-from statistics import fmean
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from gazemix.experiments.devices.display import Label, Point, Scene, footer
-from gazemix.experiments.devices.tracking import Recorder
+from gazemix.experiments.devices.display import Onset, Point, Scene, footer
+from gazemix.experiments.devices.tracking import HostedTracker, Recorder
+from gazemix.experiments.tasks.calibration import Calibrator
 from gazemix.experiments.tasks.session import SessionState
-from gazemix.experiments.tasks.stage import Stage, Stopped
+from gazemix.experiments.tasks.stage import Stage
 from gazemix.protocols import quality
-from gazemix.protocols.records import Calibration, Decision, timestamp
+from gazemix.protocols.geometry import Placement
+from gazemix.protocols.records import Calibration, Check
 from gazemix.protocols.samples import Samples
 
-_TARGETS = ((0, 0), (-1, -1), (1, -1), (1, 1), (-1, 1))
-_TARGET_S, _SETTLING_MS = 1.4, 800.0
+_MARGIN_S = 0.1  # Recorded on either side of a picture, so that the tracker's filters see whole events.
 _FORGIVEN_MS = 100.0
 
 
@@ -46,81 +49,97 @@ class Gate:
         return near and self._near_ms - self._since_ms >= self._hold_ms
 
 
-def calibrate(state: SessionState, stage: Stage, recorder: Recorder, trial: int) -> None:
-    """Calibrate and validate until the limits are met or the operator goes on regardless."""
-    words = state.settings.words
-    while recorder.tracker.tracks_eyes:
-        stage.say(words.calibration)
-        # The tracker's set-up draws nothing until it gets its first key.
-        stage.flip(Scene(stage.blank.background, labels=(footer(words.setup),)))
-        message = recorder.tracker.calibrate()
-        stage.say(words.validation)
-        result = _validate(state, stage, recorder, message)
-        state.write(result)
-        errors = "  ".join("?" if each is None else f"{each.offset_deg:.1f}°" for each in result.targets)
-        if result.passed or decide(state, stage, trial, "validation", errors) == "skip":
-            break
-    stage.recalibration_wanted = False
+class Start(NamedTuple):
+    """How a trial began. These are fields of its record."""
+
+    dot_onset_ms: float
+    calibration: int  # The number of the calibration in force.
+    dot_offset_deg: float | None
 
 
-def decide(
-    state: SessionState,
-    stage: Stage,
-    trial: int,
-    failed: Literal["validation", "drift check", "dot"],
-    figures: str = "",
-    *,
-    mouse: bool = False,
-) -> Literal["recalibrate", "skip"]:
-    """Ask the operator what to do about a failed check, and log the choice. Quitting raises `Stopped`."""
-    words, keys = state.settings.words, state.settings.keys
-    labels = (
-        Label(words.mouse if mouse else words.trouble),
-        Label(figures, y=0.8, height=0.08, size=0.75),
-        footer(words.go_on if mouse else words.choices),
-    )
-    choices = (keys.skip, keys.recalibrate, *([keys.go_on] if mouse else []))
-    try:
-        key = stage.present(Scene(stage.blank.background, labels=labels, keys=choices)).key
-    except Stopped:
-        state.write(Decision(trial=trial, failed=failed, choice="quit"))
-        raise
-    choice: Literal["recalibrate", "skip"] = "recalibrate" if key == keys.recalibrate else "skip"
-    state.write(Decision(trial=trial, failed=failed, choice=choice))
-    return choice
+class GazeChecks:
+    """All that stands between a session's trials and their tracker. A run begins with a calibration."""
 
+    def __init__(self, state: SessionState, stage: Stage, recorder: Recorder) -> None:
+        self._state, self._stage, self._recorder, self._tracker = state, stage, recorder, recorder.tracker
+        self._calibrator = Calibrator(state, stage, recorder)
+        self._trouble_to_rehearse = not self._tracker.tracks_eyes
+        stage.recalibration_wanted = True
 
-def _validate(state: SessionState, stage: Stage, recorder: Recorder, message: str) -> Calibration:
-    """Show the centre and four dots towards the pictures' corners, and measure the gaze on each."""
-    screen, limits, task = state.settings.screen, state.settings.tracker, state.settings.viewing
-    assert task is not None
-    reach = [
-        0.4 * min(side, screen.extent_px(deg)) for side, deg in zip(screen.size, task.size_deg, strict=True)
-    ]
+    def calibrate_if_due(self, trial: int) -> None:
+        while self._stage.recalibration_wanted:
+            self._calibrator.run(trial)
+            if self._trouble_to_rehearse:
+                self._trouble_to_rehearse = False
+                self._ask(trial, "drift check", self._state.settings.words.mouse_trouble)
 
-    def over(elapsed_s: float) -> bool:
-        recorder.drain()
-        return elapsed_s >= _TARGET_S
+    @contextmanager
+    def on_dot(
+        self, trial: int, dot: Point, pictures: Sequence[tuple[Path, Placement]], abandon: Callable[[], None]
+    ) -> Iterator[Start]:
+        """Repeat the checks until they pass or are skipped, then run the block while the dot's recording goes on.
 
-    periods = []
-    recorder.tracker.message("VALIDATION_BY_GAZEMIX")
-    with recorder.recording():
-        for across, down in _TARGETS:
-            dot = (screen.width_px / 2 + across * reach[0], screen.height_px / 2 + down * reach[1])
-            start_ms = recorder.tracker.now_ms() + _SETTLING_MS
-            stage.hold(Scene(stage.blank.background, dot=dot), over)
-            periods.append((dot, start_ms, recorder.tracker.now_ms()))
-    samples = recorder.samples()
-    targets = [quality.fixing(quality.between(samples, *period), dot, screen.ppd) for dot, *period in periods]
-    errors = [target.offset_deg for target in targets if target is not None]
-    whole = len(errors) == len(targets)
-    return Calibration(
-        number=len(state.select(Calibration)) + 1,
-        time=timestamp(),
-        targets=tuple(targets),
-        mean_error_deg=round(fmean(errors), 4) if whole else None,
-        max_error_deg=max(errors) if whole else None,
-        loss=round(fmean(quality.loss(samples, *period) for _, *period in periods), 4),
-        passed=whole and fmean(errors) <= limits.mean_error_deg and max(errors) <= limits.max_error_deg,
-        tracker_message=message,
-    )
+        `abandon` ends an attempt that came to nothing, in the tracker's own file.
+        """
+        every, tracker, stage = self._state.settings.tracker.drift_check_every, self._tracker, self._stage
+        checking = True
+        while True:
+            self.calibrate_if_due(trial)
+            self._recorder.file.begin_trial(trial, pictures)
+            drift_due = checking and every > 0 and (trial - 1) % every == 0
+            if drift_due and isinstance(tracker, HostedTracker):
+                drift_due = False
+                if not tracker.check_drift(dot) and self._ask(trial, "drift check"):
+                    abandon()
+                    continue
+            with self._recorder.recording():
+                ready, onset_ms, offset_deg = self._dot(trial, dot, checking, drift_due)
+                if ready:
+                    yield Start(onset_ms, len(self._state.select(Calibration)), offset_deg)
+                    return
+            abandon()
+            if not stage.recalibration_wanted:
+                figures = "" if offset_deg is None else f"{offset_deg:.1f}°"
+                checking = self._ask(trial, "drift check" if drift_due and figures else "dot", figures)
+
+    def record_on(self, offset_ms: float) -> None:
+        """Keep recording over a blank screen, until the samples from just after a picture's end have come."""
+        self._stage.hold(
+            self._stage.blank,
+            lambda elapsed_s: (
+                self._recorder.has_reached(offset_ms + _MARGIN_S * 500) and elapsed_s >= _MARGIN_S
+            ),
+        )
+
+    def _ask(self, trial: int, failed: Check, figures: str = "") -> bool:
+        self._stage.recalibration_wanted = self._calibrator.wants_another(trial, failed, figures)
+        return self._stage.recalibration_wanted
+
+    def _dot(self, trial: int, dot: Point, gated: bool, drift_due: bool) -> tuple[bool, float, float | None]:
+        """Show the dot. Return whether the picture may follow, the dot's onset, and the gaze's offset."""
+        settings, stage, recorder = self._state.settings, self._stage, self._recorder
+        task, ppd = settings.viewing, settings.screen.ppd
+        assert task is not None
+        hold_s = max(task.dot_s, _MARGIN_S)
+        gate = Gate(dot, task.dot_radius_deg * ppd, hold_s * 1000)
+        ready, onset_ms, offset_deg = False, 0.0, None
+
+        def offset() -> float | None:
+            fixing = quality.fixing(recorder.samples(min(quality.DOT_WINDOW_MS, hold_s * 1000)), dot, ppd)
+            return None if fixing is None else fixing.offset_deg
+
+        def over(elapsed_s: float) -> bool:
+            nonlocal ready, onset_ms, offset_deg
+            if elapsed_s == 0:
+                onset_ms = recorder.tracker_ms(stage.display.now())
+            ready = (gate.feed(recorder.drain()) or not gated) and elapsed_s >= hold_s
+            timed_out = elapsed_s > hold_s + task.dot_timeout_s
+            if ready or timed_out:
+                offset_deg = offset()
+            if ready and drift_due:  # The dot stays, so that the participant may look at it more exactly.
+                ready = offset_deg is not None and offset_deg <= settings.tracker.max_error_deg
+            return ready or timed_out or stage.recalibration_wanted
+
+        hint = () if self._tracker.tracks_eyes else (footer(settings.words.mouse),)
+        stage.hold(Scene(stage.blank.background, labels=hint, dot=dot, onset=Onset("dot", trial)), over)
+        return ready and not stage.recalibration_wanted, onset_ms, offset_deg

@@ -18,7 +18,15 @@ from gazemix.protocols.study.words import fill
 from gazemix.protocols.summary import summarise
 
 R = TypeVar("R")
-_PACKAGES = ("gazemix", "numpy", "pillow", "opencv-python-headless", "psychopy-lib", "sr-research-pylink")
+_PACKAGES = (
+    "gazemix",
+    "numpy",
+    "pillow",
+    "opencv-python-headless",
+    "psychopy-lib",
+    "sr-research-pylink",
+    "TittaPy",
+)
 
 
 @dataclass(frozen=True)

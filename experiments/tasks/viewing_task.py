@@ -1,66 +1,61 @@
 """The viewing task: a gaze-gated dot, one picture for a fixed time, and perhaps a rating."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from gazemix.experiments.devices.display import Label, Panel, Scene, footer
+from gazemix.experiments.devices.display import Label, Onset, Panel, Scene, footer
 from gazemix.experiments.devices.tracking import Recorder
-from gazemix.experiments.tasks.gaze_checks import Gate, calibrate, decide
+from gazemix.experiments.tasks.gaze_checks import GazeChecks
 from gazemix.experiments.tasks.session import SessionState, announce
 from gazemix.experiments.tasks.stage import Showing, Stage
 from gazemix.experiments.tasks.viewing_plan import PlannedView, plan_viewing
 from gazemix.protocols import quality
 from gazemix.protocols.errors import GazemixError
-from gazemix.protocols.records import Calibration, Exposure, ViewingTrial
+from gazemix.protocols.records import Exposure, ViewingTrial
 from gazemix.protocols.study.words import fill
 from gazemix.stimuli.pictures import load_picture
 
-OFFSET_MESSAGE = "picture_offset"
-_MARGIN_S = 0.1  # Recorded on either side of a picture, so that the tracker's filters see whole events.
 
-
-def run_viewing(
-    state: SessionState, stage: Stage, recorder: Recorder, viewer_path: Callable[[str], str] = str
-) -> None:
-    """Run the trials that the session's records still lack.
-
-    `viewer_path` gives the file under which Data Viewer will find a picture.
-    """
+def run_viewing(state: SessionState, stage: Stage, recorder: Recorder) -> None:
+    """Run the trials that the session's records still lack."""
     settings, task = state.settings, state.settings.viewing
     assert task is not None
     plan, done = plan_viewing(state), len(state.select(ViewingTrial))
     practice = sum(view.phase != "main" for view in plan)
     stage.say(settings.words.resume if done else "")
     stage.say(settings.words.viewing)
-    stage.recalibration_wanted = True
+    checks = GazeChecks(state, stage, recorder)
     for index in range(done, len(plan)):
         view = plan[index]
-        if stage.recalibration_wanted:
-            calibrate(state, stage, recorder, view.number)
+        checks.calibrate_if_due(view.number)
         paused = announce(stage, state, index, practice, len(plan), task.break_every)
         if paused or index == done or view.question != plan[index - 1].question:
             if view.question is None:
                 stage.say(settings.words.before_free)
             else:
                 stage.say(fill(settings.words.before_rating, question=settings.questions[view.question].rate))
-        _Trial(state, stage, recorder, view, viewer_path(view.picture)).run()
+        _Trial(state, stage, recorder, checks, view).run()
 
 
 class _Trial:
     def __init__(
-        self, state: SessionState, stage: Stage, recorder: Recorder, view: PlannedView, file: str
+        self, state: SessionState, stage: Stage, recorder: Recorder, checks: GazeChecks, view: PlannedView
     ) -> None:
         settings = state.settings
         assert settings.viewing is not None
-        self.state, self.stage, self.recorder, self.view, self.file = state, stage, recorder, view, file
-        self.settings, self.task, self.tracker = settings, settings.viewing, recorder.tracker
+        self.state, self.stage, self.recorder, self.checks, self.view = state, stage, recorder, checks, view
+        self.settings, self.task = settings, settings.viewing
         self.centre = view.placement.to_screen(view.placement.width_px / 2, view.placement.height_px / 2)
         pixels = partial(
             load_picture, state.pictures[view.picture], view.placement.size, settings.pictures.background
         )
-        self.scene = Scene(self.task.background, (Panel(view.placement, pixels),), subject=view)
-        self.dot_onset_ms = self.onset_ms = self.offset_ms = 0.0
+        self.scene = Scene(
+            self.task.background,
+            (Panel(view.placement, pixels),),
+            subject=view,
+            onset=Onset("stimulus", view.number),
+        )
+        self.onset_ms = self.offset_ms = 0.0
         self.shown = False
 
     def run(self) -> None:
@@ -68,7 +63,11 @@ class _Trial:
         seen = self._already_seen()
         self.stage.display.prepare(self.scene)
         try:
-            showing = self._view()
+            pictures = [(self.state.pictures[view.picture], view.placement)]
+            with self.checks.on_dot(
+                view.number, self.centre, pictures, partial(self._close, "abandoned")
+            ) as start:
+                showing = self._expose()
             rating, rt_s = self._rate()
         except BaseException:
             if self.shown:
@@ -84,7 +83,6 @@ class _Trial:
                 question=view.question,
                 placement=view.placement,
                 gaze_file=self.recorder.file_name,
-                dot_onset_ms=self.dot_onset_ms,
                 onset_ms=self.onset_ms,
                 offset_ms=self.offset_ms,
                 rating=rating,
@@ -92,7 +90,7 @@ class _Trial:
                 already_seen=seen,
                 duration_s=showing.duration_s,
                 dropped_frames=showing.dropped_frames,
-                calibration=len(self.state.select(Calibration)) if self.tracker.tracks_eyes else None,
+                **start._asdict(),
                 loss=round(quality.loss(self.recorder.samples(), self.onset_ms, self.offset_ms), 4),
             )
         )
@@ -100,47 +98,6 @@ class _Trial:
 
     def _already_seen(self) -> bool:
         return any(record.trial == self.view.number for record in self.state.select(Exposure))
-
-    def _view(self) -> Showing:
-        """Repeat the checks until they pass or are skipped, then show the picture."""
-        every, number = self.settings.tracker.drift_check_every, self.view.number
-        mouse = not self.tracker.tracks_eyes
-        gated = True
-        while True:
-            if self.stage.recalibration_wanted:
-                calibrate(self.state, self.stage, self.recorder, number)
-            self.tracker.message(f"TRIALID {number}")
-            drifted = (
-                gated and every and (number - 1) % every == 0 and not self.tracker.check_drift(self.centre)
-            )
-            if drifted and decide(self.state, self.stage, number, "drift check") == "recalibrate":
-                self.stage.recalibration_wanted = True
-            else:
-                with self.recorder.recording():
-                    if self._dot(gated):
-                        return self._expose()
-            self._close("abandoned")
-            if not self.stage.recalibration_wanted:
-                gated = decide(self.state, self.stage, number, "dot", mouse=mouse) == "recalibrate"
-                self.stage.recalibration_wanted = gated
-
-    def _dot(self, gated: bool) -> bool:
-        """Show the dot. Tell whether the picture may follow."""
-        task, stage = self.task, self.stage
-        hold_s = max(task.dot_s, _MARGIN_S)
-        gate = Gate(self.centre, task.dot_radius_deg * self.settings.screen.ppd, hold_s * 1000)
-        ready = False
-
-        def over(elapsed_s: float) -> bool:
-            nonlocal ready
-            if elapsed_s == 0:
-                self.dot_onset_ms = self.recorder.tracker_ms(stage.display.now())
-            ready = (gate.feed(self.recorder.drain()) or not gated) and elapsed_s >= hold_s
-            return ready or stage.recalibration_wanted or elapsed_s > hold_s + task.dot_timeout_s
-
-        hint = () if self.tracker.tracks_eyes else (footer(self.settings.words.mouse),)
-        stage.hold(Scene(task.background, labels=hint, dot=self.centre), over)
-        return ready and not stage.recalibration_wanted
 
     def _expose(self) -> Showing:
         view, recorder = self.view, self.recorder
@@ -150,22 +107,14 @@ class _Trial:
 
         def at_onset(flip_s: float) -> None:
             self.onset_ms = recorder.tracker_ms(flip_s)
-            width, height = view.placement.size
-            x, y = view.placement.to_screen(width // 2, height // 2)
-            self.tracker.message("picture_onset", self.onset_ms)
-            self.tracker.message(f"!V IMGLOAD CENTER {self.file} {x} {y} {width} {height}", self.onset_ms)
-
-        def over(elapsed_s: float) -> bool:
-            recorder.drain()
-            return elapsed_s >= _MARGIN_S
+            recorder.file.onset(self.onset_ms)
 
         showing = self.stage.present(
             self.scene, exposure_s=self.task.exposure_s, at_onset=at_onset, each_frame=recorder.drain
         )
         self.offset_ms = recorder.tracker_ms(showing.offset_s)
-        self.tracker.message(OFFSET_MESSAGE, self.offset_ms)
-        self.tracker.message("!V CLEAR {} {} {}".format(*self.task.background), self.offset_ms)
-        self.stage.hold(self.stage.blank, over)
+        recorder.file.offset(self.offset_ms)
+        self.checks.record_on(self.offset_ms)
         return showing
 
     def _rate(self) -> tuple[int | None, float | None]:
@@ -183,12 +132,15 @@ class _Trial:
             Label(question.high, places[-1], 0.62, anchor_width, 0.12, size=0.75),
             footer(self.settings.words.rate),
         )
-        showing = self.stage.present(Scene(self.task.background, labels=labels, keys=keys, subject=self.view))
+        onset = Onset("question", self.view.number)
+        showing = self.stage.present(
+            Scene(self.task.background, labels=labels, keys=keys, subject=self.view, onset=onset)
+        )
         assert showing.key is not None
         return int(showing.key), showing.rt_s
 
     def _close(self, outcome: str, rating: int | None = None) -> None:
-        """End the trial in the tracker's file, with the variables that Data Viewer shows."""
+        """End the trial in the tracker's file, with its variables."""
         view = self.view
         variables = {
             "trial": view.number,
@@ -196,9 +148,6 @@ class _Trial:
             "group": self.state.group,
             "picture": view.picture,
             "question": view.question or "free",
-            "rating": rating or ".",
-            "outcome": outcome,
+            "rating": rating,
         }
-        for name, value in variables.items():
-            self.tracker.message(f"!V TRIAL_VAR {name} {value}")
-        self.tracker.message(f"TRIAL_RESULT {0 if outcome == 'finished' else 1}")
+        self.recorder.file.end_trial(variables, outcome)

@@ -15,7 +15,7 @@ from gazemix.protocols.study.material import Pair, Pictures, Question
 from gazemix.protocols.study.mixture import Mixture
 from gazemix.protocols.study.participants import Participants, Share
 from gazemix.protocols.study.simulation import Simulation
-from gazemix.protocols.study.tracker import Tracker
+from gazemix.protocols.study.tracker import Tracker, Triggers
 from gazemix.protocols.study.viewing import Viewing
 from gazemix.protocols.study.words import Keys, Words
 
@@ -38,6 +38,7 @@ class Settings(Frozen):
     participants: Participants = Field(default_factory=Participants)
     share: Share = Field(default_factory=Share)
     tracker: Tracker = Field(default_factory=Tracker)
+    triggers: Triggers = Field(default_factory=Triggers)
     gaze: Gaze = Field(default_factory=Gaze)
     classification: Classification = Field(default_factory=Classification)
     mixture: Mixture = Field(default_factory=Mixture)

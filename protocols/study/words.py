@@ -56,6 +56,21 @@ class Words(Frozen):
     mouse: Text = "The mouse stands in for your eyes. Move the pointer onto the dot."
     trouble: Text = "The eye tracker needs attention. Please wait for the experimenter."
     choices: Text = "C: calibrate again     S: skip this check     Escape: stop"
+    seating: Text = "Sit comfortably, and move until your ring covers the one in the middle."
+    no_eyes: Text = "The tracker cannot see your eyes."
+    one_eye: Text = "The tracker sees only one eye."
+    come_closer: Text = "Come a little closer."
+    move_back: Text = "Move back a little."
+    move_to_middle: Text = "Move towards the middle."
+    well_seated: Text = "That is good. Please stay like this."
+    calibrated: Text = "The eye tracker is ready."
+    accuracy: Text = "Mean error {mean} (limit {mean_limit})\nWorst error {worst} (limit {worst_limit})"
+    accept: Text = "Space: accept     C: calibrate again     Escape: stop"
+    mouse_dots: Text = "Follow the dot with the pointer, or press the space bar to pass over this."
+    mouse_setup: Text = (
+        "Here the EyeLink would show its own set-up, which a rehearsal cannot. Press Escape to leave it."
+    )
+    mouse_trouble: Text = "This is only a rehearsal of a failed check. Press S to go on."
 
 
 class Keys(Frozen):

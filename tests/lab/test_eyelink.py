@@ -92,7 +92,7 @@ def test_host_names_are_legal_and_distinct_and_ids_stay_as_typed(lab):
         assert lab.run("viewing", participant).status == 0
     sessions = [lab.session("viewing", participant) for participant in ids]
     assert [session.participant for session in sessions] == ids
-    names = [rig.edf for session in sessions for rig in session.select(Rig)]
+    names = [rig.tracker_file for session in sessions for rig in session.select(Rig)]
     assert len(set(names)) == 6 and set(names) == set(lab.host.files)  # The fake refuses an illegal name.
     assert len(edfs(lab, "007")) == 3
 

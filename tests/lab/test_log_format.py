@@ -83,4 +83,6 @@ def test_the_reference_page_has_the_version_and_every_field():
         *get_args(roster.RosterLine),
     )
     assert f"version {FORMAT_VERSION}" in page
-    assert {field for model in models for field in model.model_fields} - named == set()
+    assert {
+        field.serialization_alias or name for model in models for name, field in model.model_fields.items()
+    } - named == set()

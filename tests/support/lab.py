@@ -26,7 +26,7 @@ class Person:
         self.choices = []  # The operator's keys, one for each time that a check fails. Then: skip.
         self.texts = []
         self.away = False
-        self._times, self._places = [0.0], [0j]
+        self._times, self._places, self._dot = [0.0], [0j], None
 
     def gaze(self, t_ms):
         places = np.array(self._places)[np.searchsorted(self._times, t_ms, "right") - 1]
@@ -34,9 +34,10 @@ class Person:
 
     def see(self, scene, time_s):
         self.texts += [label.text for label in scene.labels]
-        subject = scene.subject
+        subject, moved, self._dot = scene.subject, scene.dot != self._dot, scene.dot
         if scene.dot:
-            self._look(time_s * 1000, [scene.dot])
+            if moved:
+                self._look(time_s * 1000, [scene.dot])
         elif isinstance(subject, PlannedView) and scene.panels:
             place = subject.placement
             self._look(
@@ -68,6 +69,7 @@ class FakeWindow(SimulatedDisplay):
     def __init__(self, lab, settings):
         super().__init__(lab.person, lab.refresh_hz)
         self._lab, self._typed, self._showing, self._onset_s = lab, [], None, 0.0
+        self.monitors, self.corner_px = 1, (0, 0)
         self.size_px = lab.window_px or settings.screen.size
         self.pointer = (settings.screen.width_px / 2, settings.screen.height_px / 2)
         self.refresh_hz = rig.measure_refresh(lambda: SimulatedDisplay.flip(self, None))

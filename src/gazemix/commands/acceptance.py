@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def command(study: Path, /, *, mouse: bool = False) -> None:
-    """Test a new rig from end to end: size, timing, calibration, gaze on a test card, and the EDF.
+    """Test a new rig from end to end: size, timing, calibration, gaze on a test card, and triggers.
 
     Example: `gazemix acceptance my-study`
 

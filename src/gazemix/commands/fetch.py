@@ -19,7 +19,7 @@ def command(study: Path, /) -> None:
 
     failed = 0
     for participant, transfer in fetch_study(load_study(study)):
-        print(f"{participant}: {transfer.edf}: {transfer.problem or 'fetched'}.")
+        print(f"{participant}: {transfer.tracker_file}: {transfer.problem or 'fetched'}.")
         failed += transfer.problem is not None
     if failed:
         raise GazemixError(

@@ -7,14 +7,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from gazemix.experiments.devices.adapters import find_adapter
 from gazemix.experiments.devices.display import Label, Panel, Scene, footer
+from gazemix.experiments.devices.tracking import HostedTracker
 from gazemix.experiments.devices.window import open_window
 from gazemix.experiments.tasks.stage import Stage, Stopped
 from gazemix.protocols import quality
 from gazemix.protocols.design import task_section
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import Session, read_session, saving
-from gazemix.protocols.records import Calibration, Decision, Rig, ViewingTrial
+from gazemix.protocols.records import Calibration, Decision, Rig, Triggers, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from gazemix.protocols.study.model import Settings, Study
 from gazemix.protocols.study.viewing import View, Viewing
@@ -30,6 +32,7 @@ _EXPOSURE_S = 10.0
 _RULER_CM = 10
 _LEAST_DWELL_MS, _SEARCH_DEG = 400, 3.0
 _MOST_LOSS = 0.15
+_MOST_APART_MS = 10.0
 
 
 def accept_rig(study: Study, *, mouse: bool) -> Iterator[Finding]:
@@ -55,7 +58,10 @@ def accept_rig(study: Study, *, mouse: bool) -> Iterator[Finding]:
         f"Dropped frames: {trials[0].dropped_frames}.",
     )
     yield from _marks(session, trials[0], study.settings.tracker.max_error_deg)
-    if rig.edf is None:
+    if rig.trigger_port:
+        codes = ", ".join(str(each.code) for batch in session.select(Triggers) for each in batch.sent)
+        yield Finding("ok", f"These codes went to {rig.trigger_port}: {codes}. See that the EEG has them.")
+    if mouse:
         yield Finding("not checked", "The tracker: the mouse stood in for it.")
         return
     calibration, summary = session.select(Calibration)[-1], summarise(session.records)
@@ -64,16 +70,32 @@ def accept_rig(study: Study, *, mouse: bool) -> Iterator[Finding]:
     )
     yield _verdict(calibration.passed, f"Validation errors in degrees: {errors}.")
     yield _verdict((summary.loss or 0) <= _MOST_LOSS, f"Gaze loss: {100 * (summary.loss or 0):.1f} %.")
+    yield _sampling(session, trials[0], study.settings.tracker.sample_rate_hz)
+    if rig.tracker_file is None:
+        return
     if any(decision.failed == "drift check" for decision in session.select(Decision)):
         yield Finding("ok", "Escape at the drift check led to the operator's choices.")
     else:
         yield Finding("not checked", "Escape at the drift check: it was not pressed.")
-    state = "was not fetched" if summary.unfetched else "was fetched. Open it in Data Viewer"
-    yield _verdict(not summary.unfetched, f"{log.parent / rig.edf} {state}.")
+    state = "was not fetched" if summary.unfetched else "was fetched. Open it in the maker's viewer"
+    yield _verdict(not summary.unfetched, f"{log.parent / rig.tracker_file} {state}.")
 
 
 def _verdict(good: bool, text: str) -> Finding:
     return Finding("ok" if good else "problem", text)
+
+
+def _sampling(session: Session, trial: ViewingTrial, wanted_hz: int | None) -> Finding:
+    """Count the card's samples against the screen's clock, which shows a tracker's clock that runs wrong."""
+    samples = read_samples(session.path.parent / trial.gaze_file)
+    times = np.unique(quality.between(samples, trial.onset_ms, trial.offset_ms)["t_ms"])
+    lasted_s = trial.duration_s or _EXPOSURE_S
+    rate_hz, apart_ms = len(times) / lasted_s, trial.offset_ms - trial.onset_ms - 1000 * lasted_s
+    return _verdict(
+        abs(rate_hz / (wanted_hz or rate_hz or 1) - 1) <= 0.05 and abs(apart_ms) <= _MOST_APART_MS,
+        f"{rate_hz:.0f} samples came each second. Over the card, the tracker's clock and the screen's came "
+        f"{abs(apart_ms):.1f} ms apart.",
+    )
 
 
 def _card_study(study: Study, mouse: bool) -> Study:
@@ -91,7 +113,7 @@ def _card_study(study: Study, mouse: bool) -> Study:
         groups={"A": (View(picture="card"),)},
     )
     instruction = "Look at the rings 1, 2, 3 and 4 in turn, for two seconds each."
-    if not mouse:
+    if not mouse and issubclass(find_adapter(settings.tracker.kind), HostedTracker):
         instruction += "\n\nOperator: at the next dot, which is the drift check, press Escape and then S."
     words = settings.words.model_copy(update={"before_free": instruction})
     tracker = settings.tracker.model_copy(update={"drift_check_every": 1})

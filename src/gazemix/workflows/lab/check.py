@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gazemix.analysis.workers import in_threads
-from gazemix.experiments.devices.eyelink import connect, load_pylink
+from gazemix.experiments.devices.adapters import connect, lacks_address
+from gazemix.experiments.devices.conformance import check_tracker
+from gazemix.experiments.devices.eyelink import load_pylink
+from gazemix.experiments.devices.tracking import HostedTracker
+from gazemix.experiments.devices.triggers import open_port
 from gazemix.experiments.devices.window import open_window
 from gazemix.experiments.tasks.layout import place_pictures
 from gazemix.experiments.tasks.session import SessionState
@@ -27,7 +31,7 @@ from gazemix.workflows.lab.session_setup import OUTLINES
 from gazemix.workflows.lab.status import name_changes
 from gazemix.workflows.lab.translation_check import forgotten_words
 
-_MB_PER_SECOND_OF_GAZE = 0.25  # Two eyes at 2,000 Hz, as samples and as EDF.
+_MB_PER_SECOND_OF_GAZE = 0.25  # Two eyes at 2,000 Hz, as samples and in the tracker's own file.
 _MB_PER_SESSION = 10
 
 
@@ -49,13 +53,13 @@ def report(findings: Iterator[Finding]) -> None:
 
 
 def check_study(study: Study, *, rig: bool = True) -> Iterator[Finding]:
-    """Check the pictures, the pairs, earlier sessions and the disk; with `rig`, the screen and tracker too."""
+    """Check the pictures, the pairs, earlier sessions and the disk; with `rig`, the screen and devices too."""
     yield Finding("ok", f"{study.file} is valid. One degree is {study.settings.screen.ppd:.1f} px.")
     yield from (Finding("warning", text) for text in forgotten_words(study.settings))
     for task in TASKS:
         if getattr(study.settings, task):
             yield from _guarded(_pictures(study, task))
-    for part in (_history, _disk, *((_screen, _tracker) if rig else ())):
+    for part in (_history, _disk, *((_screen, _tracker, _port) if rig else ())):
         yield from _guarded(part(study))
 
 
@@ -145,13 +149,20 @@ def _screen(study: Study) -> Iterator[Finding]:
 def _tracker(study: Study) -> Iterator[Finding]:
     if study.settings.viewing is None:
         return
-    if study.settings.tracker.address is None:
-        if importlib.util.find_spec("pylink"):
+    if lacks_address(study.settings):
+        if study.settings.tracker.kind == "eyelink" and importlib.util.find_spec("pylink"):
             load_pylink()
         yield Finding("not checked", "The tracker. Viewing needs [tracker] address, or else --pilot --mouse.")
         return
-    with locked(study.data, "eye", "tracker"), connect(study.settings) as eyelink:
-        name = eyelink.name
-    if importlib.util.find_spec("EyeLinkCoreGraphicsPsychoPy") is None:
-        raise GazemixError("Calibration needs psychopy-eyelink-coregraphics, from the `eyelink` extra.")
-    yield Finding("ok", f"The tracker answers: {name}.")
+    with locked(study.data, "eye", "tracker"), connect(study.settings) as tracker:
+        # A tracker with a computer of its own shows its samples there.
+        wrongs = [] if isinstance(tracker, HostedTracker) else check_tracker(tracker, calibrate=False)
+    yield Finding("ok", f"The tracker answers: {getattr(tracker, 'name', 'without a name')}.")
+    yield from (Finding("problem", fault) for fault in tracker.faults)
+    yield from (Finding("problem", f"The tracker does not record as it should. {each}") for each in wrongs)
+
+
+def _port(study: Study) -> Iterator[Finding]:
+    if (triggers := study.settings.triggers).port:
+        with open_port(triggers):
+            yield Finding("ok", f"The trigger port {triggers.port} opens.")

@@ -75,7 +75,9 @@ def _resume(study: Study, request: Request, entry: Entry) -> Enrolment:
         fate = f"excluded ({entry.standing.reason})" if entry.excluded else "imported"
         raise GazemixError(f"{entry.path}: {name} was {fate}. Give a new person a new id.")
     logged = {section: header.settings[section] for section in task_sections(entry.task)}
-    settings = Settings.model_validate(logged | {"tracker": study.settings.tracker})
+    settings = Settings.model_validate(
+        logged | {"tracker": study.settings.tracker, "triggers": study.settings.triggers}
+    )
     # A pattern must match the pictures that it matched at first, whatever has joined the folder since.
     pictures = {each: path for each, path in study.pictures.items() if each in header.images}
     if altered := changed_pictures(header.images, {each: file_hash(path) for each, path in pictures.items()}):

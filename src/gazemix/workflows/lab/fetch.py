@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cache
 
-from gazemix.experiments.devices.edf import adopt_copies, fetch_recordings
-from gazemix.experiments.devices.eyelink import EyeLink, connect
+from gazemix.experiments.devices.adapters import connect, find_adapter
+from gazemix.experiments.devices.tracking import HostedTracker
 from gazemix.experiments.tasks.session import SessionState
+from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.locks import locked
 from gazemix.protocols.log import continued, read_session
 from gazemix.protocols.records import Resumed, Transfer, timestamp
@@ -21,14 +22,16 @@ def fetch_study(study: Study) -> Iterator[tuple[str, Transfer]]:
     with ExitStack() as stack:
 
         @cache
-        def eyelink() -> EyeLink:
+        def tracker() -> HostedTracker:
             stack.enter_context(locked(study.data, "eye", "tracker"))
-            return stack.enter_context(connect(study.settings))
+            connected = stack.enter_context(connect(study.settings))
+            assert isinstance(connected, HostedTracker)
+            return connected
 
         for pool in ("participants", "pilot"):
             for entry in filter(_waiting, list_sessions(study, pool)):
                 with locked(pool_folder(study, pool), "participant", entry.participant):
-                    transfers = _retry(study, entry, eyelink)
+                    transfers = _retry(study, entry, tracker)
                 yield from ((entry.participant, transfer) for transfer in transfers)
 
 
@@ -37,16 +40,21 @@ def _waiting(entry: Entry) -> bool:
     return not isinstance(summary, str) and bool(summary.unfetched)
 
 
-def _retry(study: Study, entry: Entry, eyelink: Callable[[], EyeLink]) -> list[Transfer]:
+def _retry(study: Study, entry: Entry, tracker: Callable[[], HostedTracker]) -> list[Transfer]:
+    adapter = find_adapter(study.settings.tracker.kind)
+    if not issubclass(adapter, HostedTracker):
+        raise GazemixError(
+            f"{entry.participant} was recorded with another kind of tracker. Put [tracker] back as it was then."
+        )
     session = read_session(entry.path)
     header, records = session.header, list(session.records)
     with continued(entry.path, entry.task) as write:
         state = SessionState(study.settings, {}, header.seed, header.group, records=records, sink=write)
         state.write(Resumed(time=timestamp()))
         try:
-            adopt_copies(state, entry.path.parent)
+            adapter.adopt_copies(state, entry.path.parent)
             if unfetched(records):
-                fetch_recordings(eyelink(), state, entry.path.parent)
+                tracker().fetch(state, entry.path.parent)
         finally:
             done = summarise(records).trials >= header.planned_trials
             state.end("completed" if done else "stopped", "fetch")

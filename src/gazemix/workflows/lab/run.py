@@ -1,14 +1,17 @@
 """Run a person through a task, in a real window."""
 
-from contextlib import ExitStack, closing, suppress
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from gazemix.experiments.devices.edf import edf_name, fetched_afterwards, viewer_path
-from gazemix.experiments.devices.eyelink import EyeLink, connect
+from gazemix.experiments.devices.adapters import connect
 from gazemix.experiments.devices.mouse import MouseTracker
-from gazemix.experiments.devices.tracking import Recorder, Tracker
-from gazemix.experiments.devices.window import open_window, require_psychopy
+from gazemix.experiments.devices.tracking import NO_SAMPLES, HostedTracker, Recorder, Tracker, TrackerFile
+from gazemix.experiments.devices.triggers import Port, TriggerSender, open_port
+from gazemix.experiments.devices.window import Window, open_window, require_psychopy
+from gazemix.experiments.monitoring.feed import Feed, Opening
 from gazemix.experiments.tasks.bubbles_task import run_bubbles
 from gazemix.experiments.tasks.session import SessionState, logged_ending, software
 from gazemix.experiments.tasks.stage import Stage, Stopped
@@ -21,10 +24,11 @@ from gazemix.protocols.progress import notify
 from gazemix.protocols.records import Ended, Resumed, Rig, timestamp
 from gazemix.protocols.register import pool_folder
 from gazemix.protocols.roster import participant_id
-from gazemix.protocols.samples import SampleWriter
+from gazemix.protocols.samples import Samples, SampleWriter
 from gazemix.protocols.study.model import Study
+from gazemix.protocols.summary import summarise
 from gazemix.workflows.lab.enrolment import Request, enrol
-from gazemix.workflows.lab.session_setup import background, new_stage, next_gaze_file
+from gazemix.workflows.lab.session_setup import OUTLINES, background, new_stage, next_gaze_file
 
 _FAREWELL_S = 5.0
 
@@ -38,38 +42,54 @@ def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
     require_psychopy()
     with ExitStack() as stack:
         stack.enter_context(locked(pool_folder(study, request.pool), "participant", request.participant))
-        eyelink = None
+        tracker = None
         if task == "viewing" and not request.mouse:
             stack.enter_context(locked(study.data, "eye", "tracker"))
-            eyelink = stack.enter_context(connect(study.settings))
+            tracker = stack.enter_context(connect(study.settings))
+        port, faults = _trigger_port(stack, study)
+        faults += tracker.faults if tracker else ()
+        _judge_rig(faults, request)
         enrolment = enrol(study, request)
         settings = enrolment.settings
+        if tracker:
+            tracker.settings = settings  # A resumed session keeps the screen with which it began.
         window = stack.enter_context(open_window(settings, background(settings, task)))
-        _judge_screen(
-            window.faults, request, tracked=eyelink is not None and window.size_px != settings.screen.size
-        )
-        if eyelink:
-            stack.enter_context(eyelink.drawing_in(window))
+        _judge_rig(window.faults, request)
+        if tracker and window.size_px != settings.screen.size:
+            notify("Warning: the tracker's targets are misplaced on this screen, so its gaze will be wrong.")
+        if isinstance(tracker, HostedTracker):
+            stack.enter_context(tracker.drawing_in(window))
+        elif request.mouse:
+            tracker = MouseTracker(settings, window)
         state, path = enrolment.begin()
         state = replace(state, sink=stack.enter_context(continued(path, task)))
         if enrolment.resumed:
             state.write(Resumed(time=timestamp()))
-        stage = new_stage(window, settings, task)
-        rig = Rig(
-            window_px=window.size_px,
-            refresh_hz=window.refresh_hz,
-            software=software(),
-            warnings=window.faults,
-        )
-        with logged_ending(state):
-            if task == "bubbles":
-                state.write(rig)
-                run_bubbles(state, stage)
-            elif eyelink is None:
-                state.write(rig.model_copy(update={"tracker": MouseTracker.name}))
-                _view(study, state, stage, MouseTracker(window), path.parent)
+        stage, sender = new_stage(window, settings, task), None
+        if port:
+            sender = TriggerSender(port, state.sink)
+            state = replace(state, sink=sender.write)
+            stage.watchers.append(sender.watch)
+        with logged_ending(state), ExitStack() as running:
+            recorder = running.enter_context(_recorder(study, request, state, window, tracker, path.parent))
+            if sender and recorder:
+                sender.clock = recorder.tracker_ms
+            state.write(
+                Rig(
+                    window_px=window.size_px,
+                    refresh_hz=window.refresh_hz,
+                    software=software(),
+                    tracker=tracker.name if tracker else None,
+                    tracker_file=recorder.file.name if recorder else None,
+                    trigger_port=settings.triggers.port if port else None,
+                    warnings=(*window.faults, *faults),
+                )
+            )
+            _open_views(stack, request, state, stage, window, recorder)
+            if recorder:
+                run_viewing(state, stage, recorder)
             else:
-                _view_tracked(study, state, stage, eyelink, path.parent, rig, request.participant)
+                run_bubbles(state, stage)
         ended = state.select(Ended)[-1]
         if ended.reason == "completed":
             with suppress(Stopped, KeyboardInterrupt):
@@ -90,40 +110,64 @@ def _check_options(request: Request) -> None:
         raise GazemixError("--trials: give a number of 1 or more.")
 
 
-def _judge_screen(faults: tuple[str, ...], request: Request, *, tracked: bool) -> None:
+def _trigger_port(stack: ExitStack, study: Study) -> tuple[Port | None, tuple[str, ...]]:
+    """Return the open port, or else what is wrong with it."""
+    triggers = study.settings.triggers
+    try:
+        return stack.enter_context(open_port(triggers)) if triggers.port else None, ()
+    except GazemixError as error:
+        return None, (str(error),)
+
+
+def _judge_rig(faults: tuple[str, ...], request: Request) -> None:
     if faults and not request.pilot:
-        raise GazemixError(
-            "\n".join([*faults, "Nothing was run. A rehearsal with --pilot accepts any screen."])
-        )
+        raise GazemixError("\n".join([*faults, "Nothing was run. A rehearsal with --pilot accepts this."]))
     for fault in faults:
         notify(f"The pilot goes on, but a real session would not: {fault}")
-    if tracked:
-        notify("Warning: the tracker's targets are misplaced on this screen, so its gaze will be wrong.")
 
 
-def _view_tracked(
-    study: Study,
+@contextmanager
+def _recorder(
+    study: Study, request: Request, state: SessionState, window: Window, tracker: Tracker | None, folder: Path
+) -> Iterator[Recorder | None]:
+    """Open the run's gaze file, and the tracker's own if it keeps one."""
+    if tracker is None:
+        yield None
+        return
+    keeping: AbstractContextManager[TrackerFile] = nullcontext(TrackerFile())
+    if isinstance(tracker, HostedTracker):
+        keeping = tracker.keeping_file(
+            state, request.participant, folder, study.own(study.data / "_pictures")
+        )
+    with keeping as file, closing(SampleWriter(next_gaze_file(folder))) as writer:
+        yield Recorder(tracker, window, writer, file)
+
+
+def _open_views(
+    stack: ExitStack,
+    request: Request,
     state: SessionState,
     stage: Stage,
-    eyelink: EyeLink,
-    folder: Path,
-    rig: Rig,
-    participant: str,
+    window: Window,
+    recorder: Recorder | None,
 ) -> None:
-    name = edf_name(participant)
-    eyelink.open_file(name, participant)
-    with fetched_afterwards(eyelink, state, folder):
-        state.write(rig.model_copy(update={"tracker": eyelink.name, "edf": name}))
-        _view(study, state, stage, eyelink, folder)
+    """Show the operator the session: in the terminal if there is one, and its gaze on any second monitor."""
 
+    def gaze() -> Samples:
+        return recorder.latest if recorder else NO_SAMPLES
 
-def _view(study: Study, state: SessionState, stage: Stage, tracker: Tracker, folder: Path) -> None:
-    def path_of(picture: str) -> str:
-        return (
-            viewer_path(state.pictures[picture], folder, study.own(study.data / "_pictures"))
-            if tracker.tracks_eyes
-            else ""
+    feeds = []
+    if sys.stdout.isatty():
+        feeds.append(Feed("terminal", state.records, gaze))
+    if recorder and state.settings.tracker.live_gaze and window.monitors > 1:
+        feeds.append(Feed("live_gaze", [], gaze, lambda: window.pixels))
+    for feed in feeds:
+        opening = Opening(
+            f"{request.participant}, {request.task}, group {state.group}" + ", pilot" * request.pilot,
+            OUTLINES[request.task](state).trials,
+            summarise(state.records).trials,
+            state.settings,
+            window.corner_px,
         )
-
-    with closing(SampleWriter(next_gaze_file(folder))) as writer:
-        run_viewing(state, stage, Recorder(tracker, stage.display, writer), path_of)
+        stack.enter_context(feed.drawn(opening))
+        stage.watchers.append(feed.watch)

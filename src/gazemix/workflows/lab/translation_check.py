@@ -8,7 +8,16 @@ from gazemix.protocols.study.words import Keys, Words
 
 _COMMON = ("go_on", "practice", "begin", "resume", "rest", "end")
 _VIEWING = ("viewing", "before_rating", "before_free", "rate", "calibration", "validation", "trouble")
-_NAMED_KEYS = {"go_on": ("go_on",), "bubbles": ("left", "right"), "choices": ("recalibrate", "skip", "stop")}
+_SEATING = (
+    *("seating", "no_eyes", "one_eye", "come_closer", "move_back", "move_to_middle", "well_seated"),
+    "calibrated",
+)
+_NAMED_KEYS = {
+    "go_on": ("go_on",),
+    "bubbles": ("left", "right"),
+    "choices": ("recalibrate", "skip", "stop"),
+    "accept": ("go_on", "recalibrate", "stop"),
+}
 
 
 def forgotten_words(settings: Settings) -> Iterator[str]:
@@ -24,6 +33,8 @@ def forgotten_words(settings: Settings) -> Iterator[str]:
         yield f"The study seems to be translated, but these texts are still in English: {'; '.join(names)}."
     for text, keys in _NAMED_KEYS.items():
         changed = [key for key in keys if getattr(settings.keys, key) != getattr(Keys(), key)]
+        if text == "accept" and settings.tracker.kind == "eyelink":
+            continue
         if changed and getattr(settings.words, text) == getattr(Words(), text):
             yield f"[keys] {changed[0]} is changed, but [words] {text} still names the usual key."
 
@@ -31,6 +42,8 @@ def forgotten_words(settings: Settings) -> Iterator[str]:
 def _still_shipped(settings: Settings) -> dict[str, dict[str, bool]]:
     """Tell, by section, of each text that a participant can meet whether it is the shipped one."""
     common, own = [*_COMMON, *(_VIEWING if settings.viewing else ())], {}
+    if settings.viewing and settings.tracker.kind != "eyelink":
+        common += _SEATING
     if task := settings.bubbles:
         singles = [condition.pair in task.sets for group in task.groups.values() for condition in group]
         common += [] if all(singles) else ["bubbles"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from benchmarks.bubbles_studies import example_study, run_study, users_of
-from gazemix.analysis.bubbles.maps import BandMap, band_maps
+from gazemix.analysis.bubbles.maps import BandMap, map_trials
 from gazemix.experiments.devices.display import Scene
 from gazemix.experiments.simulation.bubbles_observer import pixel_templates
 from gazemix.experiments.simulation.display import Observer, Reply
@@ -44,8 +44,8 @@ def studies(
     for number in track(range(count), "Studies"):
         own = run_study(study, observer, number, people, trials)
         yield (
-            band_maps(own, Classification(seed=number))[1],
-            band_maps(own, Classification(method="classic", seed=number))[1],
+            map_trials(own, Classification(seed=number)).leading,
+            map_trials(own, Classification(method="classic", seed=number)).leading,
         )
 
 

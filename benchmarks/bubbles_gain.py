@@ -33,7 +33,7 @@ SIDE = 125  # Maps are compared at a quarter of their size.
 
 def faces() -> tuple[dict[str, Trials], NDArray[np.bool_]]:
     """Return each task's trials, and the face's region."""
-    tasks = read_trials(FACES / "trials.csv", FACES / "bubbles.csv.gz", SIZE, SIGMA_PX, ["task"])
+    tasks = read_trials(FACES / "trials.csv", FACES / "bubbles.csv.gz", SIZE, SIGMA_PX, ["task"]).trials
     return {task: trials for (task,), trials in tasks.items()}, read_region(FACES / "search_mask.png", SIZE)
 
 

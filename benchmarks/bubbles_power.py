@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.bubbles_gain import faces
 from benchmarks.bubbles_studies import CONDITION, example_study, run_study, users_of
-from gazemix.analysis.bubbles.maps import band_maps
+from gazemix.analysis.bubbles.maps import map_trials
 from gazemix.analysis.bubbles.power import effect_size
 from gazemix.analysis.bubbles.trials import Trials
 from gazemix.experiments.simulation.bubbles_observer import pixel_templates, respond
@@ -32,7 +32,7 @@ def real_effect(trials: Trials) -> float:
     """Return real people's effect: each half of them beside observers who use the other half's map and no more."""
     settings, rng, effects = Classification(permutations=100), np.random.default_rng(1), []
     for half in (trials.participant % 2 == 0, trials.participant % 2 == 1):
-        own, template = trials.where(half), band_maps(trials.where(~half), settings)[1].density
+        own, template = trials.where(half), map_trials(trials.where(~half), settings).leading.density
         masks = (
             bubble_mask(centres, own.size, own.sigma_px, template.shape[::-1])
             for centres in np.split(own.centres[np.argsort(own.owner)], np.cumsum(own.counts)[:-1])
@@ -53,7 +53,9 @@ def main(study: Study, count: int) -> None:
     for pair, effect, people, trials in DESIGNS:
         observer = users_of(effect * templates[pair] + (1 - effect) * templates[pair].mean(), study)
         maps = (
-            band_maps(run_study(study, observer, number, people, trials), study.settings.classification)[1]
+            map_trials(
+                run_study(study, observer, number, people, trials), study.settings.classification
+            ).leading
             for number in range(count)
         )
         found = sum(bool(each.regions) for each in maps) / count

@@ -38,7 +38,9 @@ def comparisons() -> Iterator[Comparison]:
     for count in (1200, 3200, 32_000):
         with tempfile.TemporaryDirectory() as name:
             write_full_hd_tables(folder := Path(name), count)
-            groups = read_trials(folder / "trials.csv", folder / "bubbles.csv", FULL_HD, FULL_HD_SIGMA_PX)
+            groups = read_trials(
+                folder / "trials.csv", folder / "bubbles.csv", FULL_HD, FULL_HD_SIGMA_PX
+            ).trials
         yield _permutation_test("full HD", groups[()])
     yield _permutation_test("real faces", faces()[0]["emotion"])
 

@@ -26,20 +26,21 @@ _MOST_EFFECTS = 30
 
 @dataclass(frozen=True)
 class MapEstimate:
-    """Both planes lie on the mask matrix's grid. `z` is signed and smooth; `density` is not negative."""
+    """Planes on the masks' grid. `z` is signed and smooth. `density` is not negative, nor is its `credible` part."""
 
     z: Plane
     density: Plane
+    credible: Plane
 
 
 def classic_estimate(masks: MaskMatrix, projection: Plane) -> MapEstimate:
     """Return the z of each cell's correlation with the scores, and its positive part."""
     z = masks.z(projection)[0] * masks.searched
-    return MapEstimate(z, z.clip(0))
+    return MapEstimate(z, z.clip(0), z.clip(0))
 
 
 def model_estimate(masks: MaskMatrix, projection: Plane) -> MapEstimate:
-    """Return the z map that the fit predicts once the noise is gone, and the fit's credible effects."""
+    """Return the z map that the fit predicts once the noise is gone, and the fit's effects."""
     grid, effects = masks.grid, fit_blobs(masks, projection)
     least = min(_CREDIBLE, max(effect.evidence for effect in effects))
     exposure = grid.blur(masks.exposure, grid.sigma_px)
@@ -48,7 +49,7 @@ def model_estimate(masks: MaskMatrix, projection: Plane) -> MapEstimate:
     # A mask's correlation with itself, summed over the cells, turns the effect of one cell into a z.
     reach = 4 * math.pi * grid.sigma_px**2 / grid.cell_area_px
     z = grid.blur(gain * reach * masks.norms[0][masks.searched].mean(), grid.sigma_px)
-    return MapEstimate(z, total([effect for effect in effects if effect.evidence >= least]))
+    return MapEstimate(z, total(effects), total([effect for effect in effects if effect.evidence >= least]))
 
 
 def spread(masks: MaskMatrix, density: Plane) -> float:

@@ -118,7 +118,7 @@ def mask_matrix(trials: Trials, region: NDArray[np.bool_] | None = None, *, mode
     matrix *= weight
     basis = orthonormal(amounts).astype(np.float32)
     explained = basis.T @ matrix
-    for rows in _chunks(*matrix.shape):
+    for rows in chunks(*matrix.shape):
         matrix[rows] -= basis[rows] @ explained
 
     widths = _widths(grid.sigma_px, searched.sum() * grid.cell_area_px) if model else (grid.sigma_px,)
@@ -147,7 +147,7 @@ def _choose_grid(trials: Trials) -> MaskGrid:
     )
 
 
-def _chunks(length: int, entries_each: int) -> Iterator[slice]:
+def chunks(length: int, entries_each: int) -> Iterator[slice]:
     step = max(1, _CHUNK_ENTRIES // entries_each)
     return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
@@ -160,7 +160,7 @@ def _masks(trials: Trials, order: NDArray[np.intp], grid: MaskGrid) -> Plane:
     for count, first, alike in zip(*np.unique(counts, return_index=True, return_counts=True), strict=True):
         stack = centres[taken : taken + count * alike].reshape(alike, count, 2)
         taken += count * alike
-        for part in _chunks(alike, matrix[0].size + count * (grid.rows + grid.columns)):
+        for part in chunks(alike, matrix[0].size + count * (grid.rows + grid.columns)):
             matrix[first:][part] = bubble_mask(
                 stack[part], grid.size, grid.sigma_px, (grid.columns, grid.rows)
             )
@@ -187,7 +187,7 @@ def _widths(sigma_px: float, area_px: float) -> tuple[float, ...]:
 
 def _norms(matrix: Plane, down: Plane, across: Plane, searched: NDArray[np.bool_]) -> tuple[Plane, Plane]:
     power, shared = np.zeros((2, len(down), *searched.shape), np.float32)
-    for rows in _chunks(*matrix.shape):
+    for rows in chunks(*matrix.shape):
         planes = np.ascontiguousarray(matrix[rows].T).reshape(*searched.shape, -1)
         for width, blobs in enumerate(blur_stack(planes, down, across)):
             power[width] += np.vecdot(blobs, blobs)

@@ -1,4 +1,4 @@
-"""The chance of finding a region, without running hundreds of studies.
+"""The chance of claiming a region, without running hundreds of studies.
 
 A study's z map is the expected map, which grows with the root of its trials, plus noise that does not. Both are
 taken from one large rehearsal, so a curve serves any number of participants and trials.
@@ -10,42 +10,62 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from gazemix.analysis.bubbles.masks import MaskMatrix, mask_matrix
+from gazemix.analysis.bubbles.masks import MaskMatrix, Plane, mask_matrix
+from gazemix.analysis.bubbles.participants import fewest_people, group_z
 from gazemix.analysis.bubbles.permutation import NullPeaks, permute, z_maps
 from gazemix.analysis.bubbles.scores import Vector, score_trials
 from gazemix.analysis.bubbles.trials import Trials
 from gazemix.protocols.study.classification import Classification
 from gazemix.stimuli.pictures import resize
 
+# The standard deviation of people's effects, over their mean. Real people who judged emotion differ this much.
+VARIATION = 0.4
+MOST_PEOPLE = 200
 _PERMUTATIONS = 2000
 _DRAWS = 1000
 _SMALL_STUDY = 160  # Trials.
-_PEAK_Z = np.linspace(0, 7, 15)  # The expected peaks at which a curve is computed.
+_PEAK_Z = np.array(
+    [0, 1, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 9, 12]
+)  # The expected peaks at which power is computed.
+_MOST_BLOBS = 400  # Of those with at least half of the highest expected z. The others add next to nothing.
 
 
 @dataclass(frozen=True)
 class PowerCurve:
-    """Power at rising numbers of trials, over all participants."""
+    """Power for rising numbers of `people` (rows), and of `trials` over all of them (columns).
 
+    From `fewest` people on, a region must hold over participants. Below that it is claimed for those people only.
+    """
+
+    people: tuple[int, ...]
     trials: Vector
-    powers: Vector
+    powers: NDArray[np.float64]
+    fewest: int
 
-    def power(self, trials: ArrayLike) -> Vector:
-        return np.interp(np.sqrt(trials), np.sqrt(self.trials), self.powers)
+    def power(self, people: int, trials_each: float) -> float:
+        at_trials = [
+            np.interp(math.sqrt(people * trials_each), np.sqrt(self.trials), row) for row in self.powers
+        ]
+        return float(np.interp(-1 / people, -1 / np.array(self.people), at_trials))
 
-    def trials_needed(self, power: float) -> float:
-        """Return the trials that reach `power`. They may be infinite."""
-        return float(np.interp(power, self.powers, np.sqrt(self.trials), right=math.inf)) ** 2
+    def people_needed(self, power: float, trials_each: float) -> float:
+        """Return the fewest people who give a claim about the group that power. They may be infinite."""
+        counts = range(self.fewest, MOST_PEOPLE + 1)
+        return next((count for count in counts if self.power(count, trials_each) >= power), math.inf)
 
 
-def power_curves(cases: Sequence[Sequence[Trials]], settings: Classification) -> list[PowerCurve]:
+def power_curves(
+    cases: Sequence[Sequence[Trials]], settings: Classification, variation: float = VARIATION
+) -> list[PowerCurve]:
     """Return a curve for each case: a kind of observer, who has answered the same masks many times over."""
     rng = np.random.default_rng(settings.seed)
     bands = cases[0][0].by_band().values()
     searches = [_search(own, settings, len(bands), rng) for own in bands]
-    return [_curve(searches, repeats, settings, rng) for repeats in cases]
+    fewest = fewest_people(settings.alpha)
+    people = (1, 2, fewest - 1, fewest, fewest + 3, 2 * fewest + 4, MOST_PEOPLE)
+    return [_curve(searches, repeats, settings, people, variation, rng) for repeats in cases]
 
 
 class _SearchedBand(NamedTuple):
@@ -70,29 +90,78 @@ def _curve(
     searches: list[_SearchedBand],
     repeats: Sequence[Trials],
     settings: Classification,
+    people: tuple[int, ...],
+    variation: float,
     rng: np.random.Generator,
 ) -> PowerCurve:
-    rehearsed, matrices = len(repeats[0]), [search.masks for search in searches]
+    rehearsed, fewest = len(repeats[0]), fewest_people(settings.alpha)
+    groups = [count for count in people if count >= fewest]
+    r, noise, limits, null_peaks = _expected_and_noise(searches, repeats, settings, groups, rng)
+    roots = _PEAK_Z / max(1e-9, float(r.max()))  # Of the numbers of trials.
+    # How far each number of trials lies from the whole rehearsal (0) towards the small study (1).
+    towards = np.interp(1 / roots.clip(1), np.power([rehearsed, _SMALL_STUDY], -0.5), [0, 1]).astype(
+        np.float32
+    )
+    powers = np.zeros((len(people), len(roots)))
+    for row, count in enumerate(people):
+        strengths = rng.gamma(1 / max(variation, 1e-3) ** 2, max(variation, 1e-3) ** 2, (count, _DRAWS))
+        mean, deviation = strengths.mean(0, np.float32), strengths.std(0, np.float32)
+        # The spread of people's z has one part along their true differences. The others are noise alone.
+        along, others = np.roll(noise, -1, 1), _sums_of_squares(noise, count - 2)
+        for column, (root, share) in enumerate(zip(roots.tolist(), towards, strict=True)):
+            z = noise + root * r * mean
+            passed = z > (limits[:, :1] * (1 - share) + limits[:, 1:] * share)
+            if count >= fewest:
+                between = ((along + root * r * deviation) ** 2 + others) / (count - 1)
+                passed &= group_z(z, between) > np.quantile(
+                    null_peaks[groups.index(count)], 1 - settings.alpha
+                )
+            powers[row, column] = passed.any(0).mean()
+    return PowerCurve(people, roots**2, np.maximum.accumulate(powers, 1), fewest)
+
+
+def _expected_and_noise(
+    searches: list[_SearchedBand],
+    repeats: Sequence[Trials],
+    settings: Classification,
+    groups: Sequence[int],
+    rng: np.random.Generator,
+) -> tuple[Plane, Plane, Plane, Plane]:
+    """Return the promising blobs' correlations with the scores (blobs x 1), noise (x draws) and thresholds (x 2).
+
+    Last come the peaks that noise alone gives the z of a group of each size, over all blobs: sizes x draws.
+    """
     scores = [
-        np.array([_scores(masks, each, settings) for each in repeats], np.float32) for masks in matrices
+        np.array([_scores(each.masks, own, settings) for own in repeats], np.float32) for each in searches
     ]
     expected = [
-        masks.z(masks.project(own.mean(0)))[:, masks.searched] / math.sqrt(rehearsed)
-        for masks, own in zip(matrices, scores, strict=True)
+        masks.z(masks.project(own.mean(0)))[:, masks.searched] / math.sqrt(len(repeats[0]))
+        for (masks, _), own in zip(searches, scores, strict=True)
     ]
-    roots = _PEAK_Z / max(1e-9, *(float(r.max()) for r in expected))  # Of the numbers of trials.
-    missed = np.ones(len(roots))
-    for (masks, thresholds), own, correlations in zip(searches, scores, expected, strict=True):
+    everywhere = np.concatenate(expected, axis=None)
+    promising = np.argsort(-everywhere)[: max(1, (everywhere > everywhere.max() / 2).sum())]
+    chosen = np.isin(np.arange(len(everywhere)), promising[:: math.ceil(len(promising) / _MOST_BLOBS)])
+    noises, limits, peaks, start = [], [], np.zeros((len(groups), _DRAWS), np.float32), 0
+    for (masks, thresholds), own in zip(searches, scores, strict=True):
         # Random signs keep each score with its mask. Answers vary less where the evidence is in sight.
-        noise = own[np.arange(_DRAWS) % len(own)][:, masks.order]
-        noise *= rng.choice(np.array([-1, 1], np.float32), noise.shape)
-        peaks = []
-        for z, r in zip(z_maps(masks, noise), correlations[..., None], strict=True):
-            z *= 1 - r**2  # The standard error of a correlation.
-            peaks.append([(z + root * r).max(0) for root in roots.tolist()])
-        threshold = np.interp(1 / roots.clip(1), np.power([rehearsed, _SMALL_STUDY], -0.5), thresholds)
-        missed *= (np.max(peaks, axis=0) <= threshold[:, None]).mean(1)
-    return PowerCurve(roots**2, np.maximum.accumulate(1 - missed))
+        signed = own[np.arange(_DRAWS) % len(own)][:, masks.order]
+        signed *= rng.choice(np.array([-1, 1], np.float32), signed.shape)
+        for z in z_maps(masks, signed):
+            for peak, count in zip(peaks, groups, strict=True):
+                np.maximum(peak, group_z(z, _sums_of_squares(z, count - 1) / (count - 1)).max(0), out=peak)
+            noises.append(z[chosen[start : start + len(z)]])
+            limits += [thresholds] * len(noises[-1])
+            start += len(z)
+    r = everywhere[chosen, None]
+    # The standard error of a correlation falls as it rises.
+    return r, np.concatenate(noises) * (1 - r**2), np.array(limits, np.float32), peaks
+
+
+def _sums_of_squares(noise: Plane, count: int) -> Plane:
+    """Return, for each draw of blobs x draws, the summed squares of the `count` draws before it."""
+    count = max(count, 0)
+    totals = np.cumsum(np.hstack([noise[:, -count - 1 :], noise[:, :-1]]) ** 2, axis=1)
+    return totals[:, count:] - totals[:, : noise.shape[1]]
 
 
 def effect_size(repeats: Sequence[Trials], template: NDArray[np.float32], settings: Classification) -> float:

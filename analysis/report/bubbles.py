@@ -1,124 +1,230 @@
-"""A classification map's files, and its part of a report."""
+"""A classification map in words, in files, and as part of a report."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.bubbles.logs import Records, staircase_table, staircase_warnings
-from gazemix.analysis.bubbles.maps import LOCAL_SPREAD, BandMap
+from gazemix.analysis.bubbles.maps import LOCAL_SPREAD, BandMap, BubblesMap
 from gazemix.analysis.bubbles.masks import Plane
-from gazemix.analysis.bubbles.result import ClassificationMap
+from gazemix.analysis.bubbles.participants import fewest_people
+from gazemix.analysis.bubbles.regions import SHOWN_Z, Region
 from gazemix.analysis.bubbles.stat4ci import FORMING_Z, Cluster
 from gazemix.analysis.io.output import write_csv
 from gazemix.analysis.plot import overlays
+from gazemix.analysis.plot.bubbles import backdrop_of, map_picture, participants_picture, proportion_picture
 from gazemix.analysis.plot.style import Image
 from gazemix.analysis.report.page import Block, Chooser, Gallery, Panel, Table, Text
 from gazemix.stimuli.pictures import Picture, resize
 
 _MOST_PORTRAITS = 60
-_PORTRAITS_ACROSS = 5
+_MOST_NAMED = 4  # Regions in one sentence.
 _STEADY = 0.5  # A split-half reliability below which a map's outline should not be interpreted.
+_HEADINGS = {
+    "area_px": "Area (px)",
+    "x": "Peak x",
+    "y": "Peak y",
+    "z": "Peak z",
+    "p": "p, pooled trials",
+    "p_people": "p over participants",
+    "people": "Shown by",
+    "bubbles": "Bubbles in a trial",
+    "regions": "Regions claimed",
+    "shows": "Regions shown",
+    "agrees_with_key": "Right when unmasked",
+    "late_accuracy": "Right, second half",
+    "late_visible": "Visible, second half",
+    "at_floor": "At the fewest bubbles",
+    "at_ceiling": "At the most bubbles",
+    "missed_deadline": "Too slow",
+}
+_SUMMARY_TERMS = (
+    "A local map has a few small regions, and a diffuse one is spread out. Spread is the share of the picture "
+    "that the effect covers. Consensus and reliability are correlations, which each map's panel explains."
+)
+
+
+def finding(result: BubblesMap) -> str:
+    """Say what a map shows, and of whom that can be claimed."""
+    band, people = result.leading, len(result.trials.names)
+    decisive = [region for region in result.regions if region.decisive]
+    if not band.regions:
+        text = "No part of the picture measurably helped more than the rest"
+    elif not band.claimed:
+        text = "No region holds over participants"
+    elif not decisive:
+        text = "Some parts of the picture made answers quicker, but not measurably more accurate"
+    elif band.verdict == "local":
+        text = f"The decision rests on {_counted(len(decisive), 'local region')}"
+    else:
+        text = "Some parts of the picture helped more than others, but no local region stands out"
+    if band.regions and result.over_people:
+        p = min(region.p_people for region in decisive or band.regions)
+        text += f" (corrected {_p_equals(p)} over {people} participants, {len(result.trials):,} trials)."
+    else:
+        text += (" in these people" if people > 1 else " in this person") * bool(band.regions)
+        text += f" (corrected {_p_equals(band.p)}, {_counted(people, 'participant')}, {len(result.trials):,} trials)."
+    if decisive and people > 1:
+        shown = [region.people for region in decisive]
+        counts = _span(min(shown), max(shown))
+        text += f" Taken one by one, {counts} of the {people} show {'each' if shown[1:] else 'it'}."
+    if band.claimed and not result.over_people:
+        text += f" A claim about people in general needs {fewest_people(result.settings.alpha)} or more."
+    asides = [_aside(region, people) for region in result.regions if not region.decisive]
+    if asides[_MOST_NAMED:]:
+        asides[_MOST_NAMED:] = ["The table of regions has more of these."]
+    if band.unused_speed_peak:
+        x, y = map(int, band.unused_speed_peak)
+        asides.append(
+            f"Answers came sooner when ({x}, {y}) was revealed. This rests on speed alone, and is no region."
+        )
+    return " ".join([text, *asides])
+
+
+def _aside(region: Region, people: int) -> str:
+    place = f"at ({int(region.x)}, {int(region.y)})"
+    if region.claimed:
+        return f"The region {place} rests on speed alone."
+    return (
+        f"A region {place} appears in the pooled trials, and {region.people} of the {people} participants show it, "
+        "but it is not claimed for the group."
+    )
 
 
 def write_map(
-    result: ClassificationMap, out: Path, picture: Picture | None, difference: Plane | None
+    result: BubblesMap, out: Path, picture: Picture | None, difference: Plane | None
 ) -> list[Block]:
     """Write every number and picture in `out`, and return the report's blocks."""
     out.mkdir(parents=True, exist_ok=True)
     np.save(out / "map.npy", result.map)
+    if result.semantic_map is not None:
+        np.save(out / "semantic_map.npy", result.semantic_map)
     write_csv(result.clusters, out / "clusters.csv", digits=6)
     write_csv(pd.DataFrame([result.summary]), out / "summary.csv", digits=6)
-    if picture is None:
-        picture = np.dstack([np.where(result.leading.searched, np.uint8(110), np.uint8(40))] * 3)
-    backdrop = overlays.thumbnail(picture, 480)
-    blocks: list[Block] = [Text(f"{result.verdict.capitalize()}. {result.finding}")]
-    if len(result.clusters):
-        regions = result.clusters.astype({"x": int, "y": int})
-        blocks.append(Table(regions, "Significant regions, in image pixels.", digits=3))
+    backdrop = backdrop_of(result, picture)
+    opening, regions = Text(f"{result.verdict.capitalize()}. {finding(result)}"), _regions(result)
     if not result.has_bands:
-        return blocks + _band_blocks(result, result.bands[1], out, backdrop, difference)
+        gallery, *rest = _band_blocks(result, result.bands[1], out, backdrop, difference)
+        return [opening, gallery, *regions, *rest]
     panels = []
-    for number, band in sorted(result.bands.items(), key=lambda each: not each[1].regions):
+    for number, band in sorted(result.bands.items(), key=lambda each: each[1] is not result.leading):
         folder = out / f"band-{number}"
         folder.mkdir()
         np.save(folder / "map.npy", band.map)
-        title = f"Band {number}: {band.verdict} (p = {band.p:.3f})"
-        panels.append(Panel(title, _band_blocks(result, band, folder, backdrop, difference)))
-    return [*blocks, Chooser("Band (1 is the finest)", panels)]
+        panels.append(
+            Panel(f"Band {number}: {band.verdict}", _band_blocks(result, band, folder, backdrop, difference))
+        )
+    return [opening, *regions, Chooser("Band (1 is the finest detail)", panels)]
+
+
+def summary_table(summaries: pd.DataFrame, file: str, keep: Sequence[str] = ()) -> Table:
+    """Show the `summary` of several maps. The columns in `keep` are the user's, and keep their names."""
+    shown = summaries.drop(
+        columns=[name for name in ("speed_weight", "folder") if name not in keep], errors="ignore"
+    )
+    return Table(_readable(shown, keep), f"The classification maps. {_SUMMARY_TERMS}", file)
+
+
+def _regions(result: BubblesMap) -> list[Block]:
+    if not result.regions:
+        return []
+    table = result.clusters.drop(columns=["z", "z_accuracy"]).astype({"x": int, "y": int})
+    table["people"] = table["people"].map(f"{{}} of {len(result.trials.names)}".format)
+    table.insert(0, "region", np.arange(1, len(table) + 1))
+    terms = (
+        "A region is an area where seeing the picture helped more than chance allows in the pooled trials. "
+    )
+    if result.over_people:
+        terms += "It is claimed for the group only if it also holds over participants. "
+    else:
+        table = table.drop(columns=["p_people", "claimed"])
+    terms += (
+        "Each p is corrected for searching the whole picture. A participant shows a region if their own trials "
+        "pass a test at its peak, so a weak region that all use may be shown by few. A region rests on speed "
+        "alone where people were quicker, but no more often right."
+    )
+    return [
+        Table(_readable(table), "Regions, in pixels from the top left.", "clusters.csv"),
+        Text(terms, "note"),
+    ]
 
 
 def _band_blocks(
-    result: ClassificationMap, band: BandMap, out: Path, backdrop: Picture, difference: Plane | None
+    result: BubblesMap, band: BandMap, out: Path, backdrop: Picture, difference: Plane | None
 ) -> list[Block]:
-    # Noise must not be stretched until it looks like a finding, so the scale reaches at least the threshold.
-    peak = max(float(band.map.max()), band.threshold_z)
-    draw = overlays.heat if result.settings.method == "model" else overlays.signed
-
     def shown(name: str, drawn: Picture, caption: str) -> Image:
         image = overlays.encode(drawn, caption, quality=88)
         (out / f"{name}.jpg").write_bytes(image.data)
         return image
 
-    main = overlays.outline(draw(backdrop, band.map, peak), band.significant)
-    images = [shown("map", main, f"The map, up to z = {peak:.1f}. Any significant regions are outlined.")]
+    caption = "How much seeing each place helped, in standard errors (z). " + (
+        "Only the outlined regions are findings." if band.claimed else "Nothing here is a finding."
+    )
+    caption += " Dotted regions do not hold over participants." * (len(band.regions) > len(band.claimed))
+    images = [shown("map", map_picture(result, band, backdrop), caption)]
     if band.speed_weight:
         np.save(out / "accuracy_map.npy", band.accuracy_map)
-        caption = "From accuracy only, without response times, on the same scale."
-        images.append(shown("accuracy_map", draw(backdrop, band.accuracy_map, peak), caption))
+        drawn = map_picture(result, band, backdrop, accuracy_only=True)
+        images.append(
+            shown("accuracy_map", drawn, "From accuracy only, without response times, on the same scale.")
+        )
     if band.proportion is not None:
         np.save(out / "proportion.npy", resize(band.proportion, band.grid.size))
-        overall = float(result.trials.correct.mean())
-        caption = (
-            f"The proportion plane, from {np.nanmin(band.proportion):.2f} (blue) to "
-            f"{np.nanmax(band.proportion):.2f} (orange), about the overall accuracy of {overall:.2f}."
-        )
-        images.append(shown("proportion", overlays.signed(backdrop, band.proportion - overall), caption))
+        drawn = proportion_picture(band.proportion, float(result.trials.correct.mean()), backdrop)
+        caption = "The proportion plane: the share of right answers when each place was visible."
+        images.append(shown("proportion", drawn, caption))
     if difference is not None:
         images.append(
             shown("difference", overlays.heat(backdrop, difference), "Where the pictures' pixels differ.")
         )
-    return [Gallery(images), *_speed(band), *_stat4ci(band, out), *_trust(result, band, out, backdrop)]
+    return [Gallery(images), *_speed(band), *_stat4ci(band, out), *_participants(result, band, out, backdrop)]
 
 
 def _speed(band: BandMap) -> list[Block]:
     if band.speed_correlation is None:
         return []
-    use = (
-        f"so speed has a weight of {band.speed_weight:.2f} beside 1 for accuracy"
-        if band.speed_weight
-        else "so response times are not used"
-    )
-    return [Text(f"Speed correlates with accuracy at r = {band.speed_correlation:z.2f}, {use}.")]
+    link = f"(r = {band.speed_correlation:z.2f})"
+    if not band.speed_weight:
+        return [
+            Text(f"Quick answers were not clearly more often right {link}, so response times are not used.")
+        ]
+    return [
+        Text(
+            f"Quick answers were more often right {link}, so the map uses speed too, with a weight of "
+            f"{band.speed_weight:.2f} beside 1 for accuracy."
+        )
+    ]
 
 
 def _stat4ci(band: BandMap, out: Path) -> list[Block]:
-    if band.stat4ci is None:
+    if (tests := band.stat4ci) is None:
         return []
-    table = pd.DataFrame(
-        map(asdict, band.stat4ci.clusters), columns=[field.name for field in fields(Cluster)]
-    )
-    limits = {
-        "pixel_threshold": band.stat4ci.pixel_threshold,
-        "cluster_size_px": band.stat4ci.cluster_size_px,
-    }
+    table = pd.DataFrame(map(asdict, tests.clusters), columns=[field.name for field in fields(Cluster)])
+    limits = {"pixel_threshold": tests.pixel_threshold, "cluster_size_px": tests.cluster_size_px}
     write_csv(table, out / "stat4ci_clusters.csv", digits=6)
     write_csv(pd.DataFrame([limits]), out / "stat4ci_thresholds.csv", digits=6)
     text = (
-        f"Stat4Ci's pixel test needs z above {band.stat4ci.pixel_threshold:.2f}, and its cluster test more than "
-        f"{band.stat4ci.cluster_size_px:,.1f} px above z = {FORMING_Z}. The verdict rests on the permutation "
-        f"test, which needs z above {band.threshold_z:.2f}."
+        "Stat4Ci, a toolbox that many Bubbles studies use, tests the pooled trials in two ways. Its pixel "
+        f"test needs z above {tests.pixel_threshold:.2f}, and its cluster test more than "
+        f"{tests.cluster_size_px:,.1f} px above z = {FORMING_Z}. The verdict rests on neither, but on permutations, "
+        f"by which the pooled trials need z above {band.threshold_z:.2f}."
     )
-    return (
-        [Text(text), Table(table, "Clusters that pass either Stat4Ci test.")] if len(table) else [Text(text)]
-    )
+    shown = _readable(table.astype({"x": int, "y": int}))
+    return [
+        Text(text),
+        *[Table(shown, "Clusters that pass either test.", "stat4ci_clusters.csv", 1)] * bool(len(table)),
+    ]
 
 
-def _trust(result: ClassificationMap, band: BandMap, out: Path, backdrop: Picture) -> list[Block]:
+def _participants(result: BubblesMap, band: BandMap, out: Path, backdrop: Picture) -> list[Block]:
     trials, trust = result.trials, band.trust
     counts = np.bincount(trials.participant)
+    numbered = list(enumerate(result.regions, start=1))
     table = pd.DataFrame(
         {
             "number": np.arange(1, len(counts) + 1),
@@ -127,64 +233,39 @@ def _trust(result: ClassificationMap, band: BandMap, out: Path, backdrop: Pictur
             "accuracy": np.bincount(trials.participant, trials.correct) / counts,
             "bubbles": np.bincount(trials.participant, trials.counts) / counts,
             "agreement": trust.agreement,
+            "shows": [
+                " ".join(str(number) for number, region in numbered if person in region.shown_by)
+                for person in range(len(counts))
+            ],
         }
     )
     write_csv(table, out / "participants.csv", digits=4)
     np.save(out / "participant_maps.npy", trust.maps)
-    text = f"Split-half reliability is {trust.reliability:z.2f}. "
+    text = (
+        f"Split-half reliability is {trust.reliability:z.2f}: the correlation to be expected between the unfitted "
+        "maps of this study and of a repeat. "
+    )
     if len(counts) == 1:
         text += "With one participant, the map says nothing about other people."
     else:
         text += (
-            f"Consensus is {trust.consensus:z.2f}: the mean correlation of a participant's map with everyone "
-            f"else's. It is positive for {(trust.agreement > 0).sum()} of {len(counts)} participants."
+            f"Consensus is {trust.consensus:z.2f}: the mean of the participants' agreement, which is the "
+            f"correlation of each one's map with everyone else's. It is positive for {(trust.agreement > 0).sum()} "
+            f"of {len(counts)}."
         )
     blocks: list[Block] = [Text(text)]
-    if band.regions and trust.reliability < _STEADY:
+    if band.claimed and trust.reliability < _STEADY:
         text = "Two halves of the data give rather different maps. Trust the regions, but not the map's finer shape."
         blocks.append(Text(text, "warning"))
     caption = (
-        f"Each participant's own z map, from -{band.threshold_z:.1f} (blue) to {band.threshold_z:.1f} (orange), "
-        "numbered as in the table."
+        f"{'Each participant' if len(counts) <= _MOST_PORTRAITS else 'The first participants, each one'}'s own z "
+        "map, numbered as in the table. Orange places helped, and blue ones hindered. One person's map is mostly noise."
     )
-    sheet = overlays.encode(_sheet(backdrop, trust.maps[:_MOST_PORTRAITS], band.threshold_z), caption)
-    return [*blocks, sheet, Table(table, "Participants, with their mean number of bubbles.")]
-
-
-def _sheet(backdrop: Picture, maps: Plane, peak: float) -> Picture:
-    small = overlays.thumbnail(backdrop, 190)
-    tiles = [overlays.signed(small, plane, peak) for plane in maps]
-    for number, tile in enumerate(tiles, start=1):
-        cv2.rectangle(tile, (0, 0), (26, 17), (255, 255, 255), cv2.FILLED)
-        cv2.putText(tile, str(number), (2, 13), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0, 0, 0), 1, cv2.LINE_AA)
-    tiles += [np.full_like(small, 255)] * (-len(tiles) % _PORTRAITS_ACROSS)
-    framed = np.pad(tiles, ((0, 0), (0, 4), (0, 4), (0, 0)), constant_values=255)
-    return np.vstack([np.hstack(list(row)) for row in np.split(framed, len(tiles) // _PORTRAITS_ACROSS)])
-
-
-def methods_text(result: ClassificationMap) -> str:
-    """State the settings and references that were really used."""
-    settings = result.settings
-    if settings.method == "classic":
-        estimate = (
-            "The classification map is the z map of the correlation between mask and accuracy (Gosselin & Schyns, "
-            "2001), with the pixel and cluster tests of Chauvin, Worsley, Schyns, Arguin and Gosselin (2005) beside it."
-        )
-    else:
-        timed = any(band.speed_weight for band in result.bands.values())
-        score = "accuracy and, as far as it predicted accuracy, speed" if timed else "accuracy"
-        estimate = (
-            f"The classification map (Gosselin & Schyns, 2001) was estimated by regressing {score} on the masks, as "
-            "a sum of single effects (Wang, Sarkar, Carbonetto & Stephens, 2020) over non-negative Gaussian blobs "
-            "of several widths, alone or with a mirror twin."
-        )
-    return (
-        f"{estimate} Each participant's mean and the amount revealed were regressed out. Regions were tested "
-        f"one-sided against the largest z of {settings.permutations:,} permutations among trials with similar "
-        f"numbers of bubbles, at a family-wise error rate of {settings.alpha:g}"
-        f"{', shared among the bands' if result.has_bands else ''}. A significant map was called local if its "
-        f"effect was spread over at most {LOCAL_SPREAD:.0%} of the area searched, and diffuse otherwise."
+    sheet = overlays.encode(
+        participants_picture(trust.maps[:_MOST_PORTRAITS], band.threshold_z, backdrop), caption
     )
+    shown = _readable(table if result.regions else table.drop(columns="shows"))
+    return [*blocks, sheet, Table(shown, "Participants.", "participants.csv")]
 
 
 def staircase_blocks(records: Records, out: Path) -> list[Block]:
@@ -192,6 +273,78 @@ def staircase_blocks(records: Records, out: Path) -> list[Block]:
     table = staircase_table(records)
     write_csv(table, out / "staircases.csv", digits=4)
     caption = (
-        "Staircases, in shares of trials. Late means the second half; visible is the share of the picture."
+        "The staircases, which set the number of bubbles. Visible is a share of the picture, and the other columns "
+        "are shares of trials."
     )
-    return [*(Text(text, "warning") for text in staircase_warnings(table)), Table(table, caption)]
+    warnings = (Text(text, "warning") for text in staircase_warnings(table))
+    return [*warnings, Table(_readable(table), caption, "staircases.csv")]
+
+
+def methods_text(result: BubblesMap, name: str = "") -> list[str]:
+    """Return a paragraph on the analysis, with the settings and references really used, and one on the trials."""
+    settings, trials = result.settings, result.trials
+    if settings.method == "classic":
+        estimate = (
+            "The classification map is the z map of the correlation between mask and accuracy (Gosselin & Schyns, "
+            "2001), with the pixel and cluster tests of Chauvin, Worsley, Schyns, Arguin and Gosselin (2005) beside it."
+        )
+    else:
+        score = "accuracy and, as far as it predicted accuracy, speed" if settings.uses_speed else "accuracy"
+        estimate = (
+            f"The classification map (Gosselin & Schyns, 2001) was estimated by regressing {score} on the masks, as "
+            "a sum of single effects (Wang, Sarkar, Carbonetto & Stephens, 2020) over non-negative Gaussian blobs "
+            "of several widths, alone or with a mirror twin."
+        )
+    analysis = (
+        f"{estimate} Each participant's mean and the amount revealed were regressed out. Regions were found in the "
+        f"pooled trials, one-sided against the largest z of {settings.permutations:,} permutations among trials with "
+        f"similar numbers of bubbles. With {fewest_people(settings.alpha)} or more participants, a region was claimed "
+        "only if it also held over them: its z, shrunk by any variation between participants beyond chance, was set "
+        "against the largest that arose when the signs of whole participants' maps were flipped (Nichols & Holmes, "
+        f"2002). Each test had a family-wise error rate of {settings.alpha:g}{' over all bands' * result.has_bands}. "
+        f"A participant was counted as showing a region if their own z at its peak was above {SHOWN_Z}. A map was "
+        f"called local if its effect was spread over at most {LOCAL_SPREAD:.0%} of the area searched, and diffuse "
+        f"otherwise. The maps were made with gazemix {version('gazemix')}."
+    )
+    each = np.bincount(trials.participant)
+    timed = any(band.speed_weight for band in result.bands.values())
+    searched = result.leading.searched.mean()
+    sample = (
+        f"The map{f' of {name}' * bool(name)} rests on {len(trials):,} trials of {_counted(len(each), 'participant')}"
+        f"{f' ({_span(each.min(), each.max())} each)' * (len(each) > 1)}, with {trials.correct.mean():.0%} right "
+        f"answers. A trial had {trials.counts.mean():.1f} bubbles on average, each with a standard deviation of "
+        f"{trials.sigma_px:.3g} px{' in the finest band' * result.has_bands}, on a picture of {trials.size[0]} x "
+        f"{trials.size[1]} px{f', of which {searched:.0%} was searched' * bool(searched < 0.995)}. "
+        f"Response times were {'used' if timed else 'not used'}."
+    )
+    if not result.over_people:
+        sample += (
+            " The participants were too few to be tested as a sample, so the findings apply to them only."
+        )
+    return [analysis, sample]
+
+
+def _readable(table: pd.DataFrame, keep: Sequence[str] = ()) -> pd.DataFrame:
+    """Give a table headings in words, and its p-values as the findings write them."""
+    own = [name for name in table if name not in keep]
+    texts: Mapping[str, Any] = {
+        name: table[name].map(_p, na_action="ignore") for name in ("p", "p_people") if name in own
+    }
+    headings = {name: _HEADINGS.get(name, name.replace("_", " ").capitalize()) for name in own}
+    return table.assign(**texts).rename(columns=headings)
+
+
+def _p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _p_equals(p: float) -> str:
+    return f"p = {_p(p)}".replace("= <", "<")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _span(least: int, most: int) -> str:
+    return " to ".join(dict.fromkeys((f"{least:,}", f"{most:,}")))

@@ -1,7 +1,7 @@
 """A report as data, and its rendering as one HTML file that needs no network."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,6 +26,14 @@ class Text:
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Links:
+    """Links to other pages. `pages` holds each one's name by its path from this page."""
+
+    text: str
+    pages: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,7 @@ class Chooser:
     panels: Sequence[Panel]
 
 
-Block = Text | Bullets | Table | Image | Gallery | Chooser | Panel
+Block = Text | Bullets | Links | Table | Image | Gallery | Chooser | Panel
 
 
 @dataclass(frozen=True)

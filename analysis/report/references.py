@@ -12,8 +12,12 @@ _WORKS = (
     "reveal bottom-up and top-down factors guiding the eye-movements. Journal of Eye Movement Research, 3(2).",
     "Gosselin, F., & Schyns, P. G. (2001). Bubbles: A technique to reveal the use of information in recognition "
     "tasks. Vision Research, 41(17), 2261–2271.",
+    "Kaernbach, C. (1991). Simple adaptive testing with the weighted up-down method. Perception & Psychophysics, "
+    "49(3), 227–229.",
     "Krejtz, K., Duchowski, A., Krejtz, I., Szarkowska, A., & Kopacz, A. (2016). Discerning ambient/focal "
     "attention with coefficient K. ACM Transactions on Applied Perception, 13(3).",
+    "Nichols, T. E., & Holmes, A. P. (2002). Nonparametric permutation tests for functional neuroimaging: A primer "
+    "with examples. Human Brain Mapping, 15(1), 1–25.",
     "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for multiway contingency tables with cell "
     "proportions estimated from survey data. Annals of Statistics, 12(1), 46–60.",
     "Salvucci, D. D., & Goldberg, J. H. (2000). Identifying fixations and saccades in eye-tracking protocols. "
@@ -25,14 +29,16 @@ _WORKS = (
     "Wang, G., Sarkar, A., Carbonetto, P., & Stephens, M. (2020). A simple new approach to variable selection in "
     "regression, with application to genetic fine mapping. Journal of the Royal Statistical Society B, 82(5), "
     "1273–1300.",
+    "Watson, A. B., & Pelli, D. G. (1983). QUEST: A Bayesian adaptive psychometric method. Perception & "
+    "Psychophysics, 33(2), 113–120.",
     "Wooding, D. S. (2002). Fixation maps: Quantifying eye-movement traces. Proceedings of the Symposium on Eye "
     "Tracking Research & Applications.",
 )
 
 
 def methods_section(paragraphs: Iterable[str]) -> Section:
-    """Return the paragraphs, and below them each work whose first author and year they name."""
-    kept = [paragraph for paragraph in paragraphs if paragraph]
+    """Return each paragraph once, and below them each work whose first author and year they name."""
+    kept = list(dict.fromkeys(part for paragraph in paragraphs for part in paragraph.split("\n\n") if part))
     text = " ".join(kept)
     cited = [work for work in _WORKS if re.search(_citation(work), text)]
     return Section("Methods", [*map(Text, kept), *[Bullets(cited)] * bool(cited)])

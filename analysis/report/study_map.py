@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from gazemix.analysis.bubbles.logs import condition_records, trials_from_records
-from gazemix.analysis.bubbles.maps import Verdict, band_maps
+from gazemix.analysis.bubbles.logs import Records, condition_records, trials_from_records
+from gazemix.analysis.bubbles.maps import Verdict, map_trials, semantic_densities
 from gazemix.analysis.bubbles.masks import Plane
-from gazemix.analysis.bubbles.result import ClassificationMap, semantic_densities
 from gazemix.analysis.io.output import write_csv
-from gazemix.analysis.report.bubbles import methods_text, staircase_blocks, write_map
+from gazemix.analysis.report.bubbles import finding, methods_text, staircase_blocks, write_map
 from gazemix.analysis.report.page import Block, Text
 from gazemix.protocols.log import Session
-from gazemix.protocols.records import BubblesTrial
+from gazemix.protocols.records import FASTEST_DECISION_S, BubblesTrial
+from gazemix.protocols.study.bubbles import Bubbles
 from gazemix.protocols.study.model import Study
 from gazemix.stimuli.contrast import load_contrast
 
@@ -24,9 +24,11 @@ _RESAMPLES = 24
 
 @dataclass(frozen=True)
 class StudyMap:
-    """The map of one pair (or set) and question. Without evidence there is no `density`, and `finding` says why.
+    """The map of one pair (or set) and question.
 
-    `replicates` are densities from resampled participants: n x rows x columns.
+    `density` lies around the regions that are claimed and do not rest on speed alone. Without any it is None, and
+    `finding` says why. `replicates` are densities from resampled participants: n x rows x columns. `methods` has
+    several paragraphs, parted by blank lines.
     """
 
     pair: str
@@ -66,13 +68,13 @@ def study_map(sessions: Sequence[Session], pair: str, question: str, study: Stud
     row: dict[str, Any] = {"pair": pair, "question": question}
     staircases = staircase_blocks(records, out)
     if obstacle := trials.obstacle():
-        finding = f"There is no map: {obstacle}."
+        reason = f"There is no map: {obstacle}."
         row |= {"verdict": "no evidence", "participants": len(trials.names), "trials": len(trials)}
         write_csv(pd.DataFrame([row]), out / "summary.csv")
-        blocks = [Text(finding, "warning"), *staircases]
-        return StudyMap(pair, question, pictures, "no evidence", finding, None, None, row, blocks, "")
+        blocks = [Text(reason, "warning"), *staircases]
+        return StudyMap(pair, question, pictures, "no evidence", reason, None, None, row, blocks, "")
 
-    result = ClassificationMap(trials, settings, band_maps(trials, settings, resamples=_RESAMPLES))
+    result = map_trials(trials, settings, resamples=_RESAMPLES)
     backdrop, difference = (contrast.means[0], contrast.difference()) if contrast else (None, None)
     blocks = [*write_map(result, out, backdrop, difference), *staircases]
     density, replicates = semantic_densities(result)
@@ -81,11 +83,41 @@ def study_map(sessions: Sequence[Session], pair: str, question: str, study: Stud
         question=question,
         pictures=pictures,
         verdict=result.verdict,
-        finding=result.finding,
+        finding=finding(result),
         density=density,
         replicates=replicates,
         summary=row | result.summary,
         blocks=blocks,
-        methods=methods_text(result),
-        speed_alone=result.speed_alone,
+        methods="\n\n".join(
+            [*_procedures(sessions, records, pair), *methods_text(result, f"{pair}, {question}")]
+        ),
+    )
+
+
+def _procedures(sessions: Sequence[Session], records: Records, pair: str) -> list[str]:
+    """Describe the task as the logs say that it was run, once for each way in which it was."""
+    own = (session.header.settings["bubbles"] for session in sessions if session.participant in records)
+    return list(dict.fromkeys(_procedure(Bubbles.model_validate(task), pair) for task in own))
+
+
+def _procedure(task: Bubbles, pair: str) -> str:
+    steps = task.staircase
+    rule = {
+        "up-down": f"A weighted up/down staircase (Kaernbach, 1991), with a step down of {steps.step:g} log units,",
+        "quest": "QUEST (Watson & Pelli, 1983)",
+    }[steps.rule]
+    shown = (
+        "one picture, to be categorised" if pair in task.sets else "two pictures side by side, to be compared"
+    )
+    return (
+        f"Each Bubbles trial showed {shown}, within {task.size_deg[0]:g} x {task.size_deg[1]:g}°"
+        f"{' each' * (pair not in task.sets)} and "
+        f"{f'for {task.exposure_s:g} s' if task.exposure_s else 'until the answer'}. The mask was made of Gaussian "
+        f"bubbles at uniformly random places, with a standard deviation of {task.sigma_deg:.2g}°"
+        f"{' in the finest of five octaves of spatial frequency, doubling with each' * task.bands}. {rule} set their "
+        f"number for {steps.target:.0%} right answers, from a start of {steps.start} and between {steps.minimum} and "
+        f"{steps.maximum}. Each condition began with {task.unmasked_trials} unmasked and {task.practice_trials} "
+        f"practice trials, which were not analysed; nor were answers within {FASTEST_DECISION_S:g} s. "
+        f"{f'No answer within {task.deadline_s:g} s counted as wrong. ' if task.deadline_s else ''}"
+        f"{'Feedback followed each answer' if task.feedback else 'No feedback was given'}."
     )

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gazemix.analysis.bubbles.classify import classification_map as classification_map
     from gazemix.analysis.io.export.bids import export_bids as export_bids
     from gazemix.analysis.io.export.eeg import eeg_events as eeg_events
     from gazemix.analysis.io.recordings import detect_fixations as detect_fixations
@@ -18,13 +17,16 @@ if TYPE_CHECKING:
     from gazemix.analysis.saliency.scoring import score_map as score_map
     from gazemix.analysis.study import analyze as analyze
     from gazemix.protocols.errors import GazemixError as GazemixError
+    from gazemix.workflows.batch.classify import ClassificationMap as ClassificationMap
+    from gazemix.workflows.batch.classify import classification_map as classification_map
 
 _HOMES = {
+    "ClassificationMap": "gazemix.workflows.batch.classify",
     "GazemixError": "gazemix.protocols.errors",
     "Results": "gazemix.analysis.results",
     "analyze": "gazemix.analysis.study",
     "build_model": "gazemix.analysis.saliency.models",
-    "classification_map": "gazemix.analysis.bubbles.classify",
+    "classification_map": "gazemix.workflows.batch.classify",
     "detect_fixations": "gazemix.analysis.io.recordings",
     "eeg_events": "gazemix.analysis.io.export.eeg",
     "export_bids": "gazemix.analysis.io.export.bids",

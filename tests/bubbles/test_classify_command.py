@@ -1,12 +1,17 @@
+import doctest
+import json
 import math
+import re
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from gazemix import GazemixError, classification_map
-from support.bubbles import SIGMA, SIZE, SPOT, anywhere, peak, tables, write_tables
+from gazemix import ClassificationMap, GazemixError, classification_map
+from support.browser import open_page
+from support.bubbles import SIGMA, SIZE, SPOT, anywhere, at, peak, tables, write_tables
 
 
 @pytest.fixture
@@ -62,6 +67,92 @@ def test_each_group_gets_a_folder_and_its_name_stays_text(classify, planted, tmp
     assert (empty / "clusters.csv").read_text().startswith("x,y,area_px,p")
     assert pd.read_csv(empty / "clusters.csv").empty
     assert "<b>x" not in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_group_or_participant_is_one_whatever_its_case(classify, planted, tmp_path):
+    trials, bubbles = planted
+    typed = trials.assign(task="emotion")
+    typed.loc[::3, "task"] = "Emotion"
+    typed.loc[::5, "participant"] = typed.participant.str.upper()
+    assert classify(typed, bubbles, "--by", "task").status == 0
+    (row,) = pd.read_csv(tmp_path / "out/summary.csv").itertuples()
+    assert (row.task, row.participants, row.trials) == ("emotion", 4, 1000)
+
+
+@pytest.mark.parametrize(
+    ("dropped", "options"),
+    [
+        ([], ["--accuracy-only", "--method", "classic"]),
+        (["rt_s"], ["--accuracy-only"]),
+        ([], ["--by", "block", "Block"]),
+    ],
+)
+def test_an_option_without_effect_is_refused(classify, planted, tmp_path, dropped, options):
+    done = classify(planted[0].drop(columns=dropped), planted[1], *options)
+    assert done.status == 1 and options[0] in done.err and "has no effect" in done.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_overview_has_methods_and_leads_to_each_group(classify, planted, tmp_path):
+    trials = planted[0].assign(task=np.where(planted[0].trial_id % 2, "odd #1?", "<i>é/ven"))
+    assert classify(trials, planted[1], "--by", "task").status == 0
+    with open_page(tmp_path / "out/report.html") as page:
+        text = page.inner_text("main")
+        links = page.eval_on_selector_all("main a", "all => all.map(a => [a.textContent, a.href])")
+    assert text.count("were regressed out") == 1 and "Nichols, T. E." in text
+    assert "The map of odd #1? rests on 500 trials of 4 participants (125 each)" in text
+    folders = pd.read_csv(tmp_path / "out/summary.csv").set_index("task").folder
+    assert dict(links) == {
+        task: (tmp_path / "out" / own / "report.html").as_uri() for task, own in folders.items()
+    }
+
+
+def test_a_page_gives_each_number_one_way_and_no_raw_name(classify, tmp_path):
+    classify(*tables(at(SPOT), people=6, trials=150))
+    text = re.sub(
+        r"<(style|script|code)>.*?</\1>|<[^>]*>",
+        " ",
+        (tmp_path / "out/report.html").read_text("utf-8"),
+        flags=re.S,
+    )
+    assert not re.findall(r"\w+_\w+", text)
+    assert "&lt; 0.001" in text and "= 0.001" not in text
+    assert text.count("0.016") == 2  # One in 64, in the finding and in the table.
+    assert "z =" not in text
+    assert "900 trials of 6 participants" in text and "standard deviation of 6 px" in text
+
+
+def test_a_result_knows_its_making_plots_itself_and_saves_what_the_command_writes(
+    classify, planted, tmp_path
+):
+    Image.new("L", SIZE, 90).save(picture := tmp_path / "a.png")
+    result = classification_map(*planted, SIZE, SIGMA, pictures=picture, seed=7)
+    assert isinstance(result, ClassificationMap)
+    assert (result.settings.seed, result.version) == (7, version("gazemix"))
+    assert "local" in repr(result) and len(repr(result)) < 100
+
+    axes, bar = result.plot().axes
+    np.testing.assert_array_equal(axes.images[-1].get_array(), result.map)
+    assert bar.get_ylim() == pytest.approx((0, result.map.max()))
+    assert math.dist(axes.lines[0].get_xydata().mean(0), SPOT) < SIGMA and axes.yaxis_inverted()
+
+    classify(*planted, "--pictures", picture, "--seed", 7)
+    assert result.save(tmp_path / "saved") == tmp_path / "saved/report.html"
+    saved, written = (
+        {f.name: f.read_bytes() for f in (tmp_path / name).iterdir()} for name in ("saved", "out")
+    )
+    assert saved == written and json.loads(saved["settings.json"])["seed"] == 7
+    (tmp_path / "saved/clusters.csv").write_text("mine")
+    with pytest.raises(GazemixError, match="in the way"):
+        result.save(tmp_path / "saved")
+
+
+@pytest.mark.parametrize("name", [classification_map, ClassificationMap])
+def test_the_docstrings_examples_run(name, planted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_tables(tmp_path, *planted)
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(name.__doc__, {}, "", None, 0))
+    assert outcome.attempted and not outcome.failed
 
 
 def test_trials_without_bubbles_or_times_and_a_lone_participant_are_valid(planted):
@@ -143,6 +234,10 @@ def test_tables_that_can_give_no_map_say_why(planted, change, cause):
         ({"sigma": 0}, "standard deviation in pixels"),
         ({"sigma": math.nan}, "standard deviation in pixels"),
         ({"size": (100_000, 100_000)}, "out of range"),
+        ({"sigma": None}, "^sigma: needed with a table of trials"),
+        ({"method": "classic", "response_times": True}, "response_times has no effect"),
+        ({"method": "classic", "response_times": False}, "response_times has no effect"),
+        ({"condition": "emotion"}, "condition has no effect"),
         ({"method": "best"}, "'model' or 'classic'"),
         ({"alpha": 0.001}, "at least 5,000 permutations"),
         ({"region": np.ones(SIZE)}, "the mask is 120 x 160 px"),

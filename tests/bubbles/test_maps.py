@@ -6,7 +6,7 @@ import pytest
 
 from gazemix import classification_map
 from gazemix.analysis.bubbles.permutation import NullPeaks, shuffles
-from support.bubbles import SIGMA, SIZE, SPOT, anywhere, at, peak, shown, tables
+from support.bubbles import SIGMA, SIZE, SPOT, anywhere, at, joined, peak, shown, tables
 
 METHODS = pytest.mark.parametrize("method", ["model", "classic"])
 
@@ -136,13 +136,7 @@ def test_units_of_time_and_the_order_of_bubbles_do_not_matter(planted):
 def test_people_who_use_different_places_have_no_consensus(planted):
     places = [(30, 30), (120, 40), (70, 95), (130, 100)]
     parts = [tables(at(place), 1, 400, seed) for seed, place in enumerate(places)]
-    trials, bubbles = (
-        pd.concat(
-            [table.assign(trial_id=table.trial_id + 1000 * i, participant=i) for i, table in enumerate(own)]
-        )
-        for own in zip(*parts, strict=True)
-    )
-    band = classify(trials, bubbles).leading
+    band = classify(*joined(*parts)).leading
     assert abs(band.trust.consensus) < 0.12
     for own, place in zip(band.trust.maps, places, strict=True):
         assert math.dist(peak(band.grid.enlarge(own)), place) < 2 * SIGMA

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from gazemix.analysis.bubbles.logs import trials_from_records
-from gazemix.analysis.bubbles.maps import band_maps
+from gazemix.analysis.bubbles.maps import map_trials
 from gazemix.experiments.simulation.bubbles_observer import BubblesObserver, pixel_template
 from gazemix.protocols.study.loading import load_study
 from gazemix.workflows.planning.forecast import forecast
@@ -29,11 +29,11 @@ def test_pictures_alone_give_a_range_of_power_a_length_and_a_recommendation(gaze
     configure(folder, "bubbles", participants_per_group=1)
     done = gazemix("pilot", folder)
     assert "1 participant x 320 trials" in done.out and "an assumed effect of" in done.out
-    assert "Run " in done.out
+    assert "for these people only" in done.out and "Run " in done.out
     power = pd.read_csv(folder / "results/pilot/power.csv").pivot_table(
         "power", "participants", ["effect", "trials"]
     )
-    assert (power.diff().iloc[1:] >= 0).all(axis=None)
+    assert (power.loc[6:].diff().iloc[1:] >= 0).all(axis=None)
     assert power.iloc[0, 0] < 0.1 and power.iloc[-1, -1] > 0.99
     # 330 trials of a 0.5 s dot and 1 to 3 s, three breaks of 45 s, and 3 minutes of instructions.
     lengths = pd.read_csv(folder / "results/pilot/session_length.csv").iloc[0]
@@ -90,25 +90,34 @@ def test_a_pilot_that_singles_out_one_part_of_a_diffuse_pair_is_believed(folder)
 
 
 def test_a_cameras_noise_does_not_dilute_a_local_difference(folder):
-    def trials_needed():
+    def power():
         study = load_study(folder)
         template = pixel_template(study, "hatchback")
         (curve,) = forecast(study, study.settings.bubbles.conditions[0], template, {}, {"one": 0.5}).curves
-        return curve.trials_needed(0.8)
+        return curve.power(6, 60)
 
-    clean, file = trials_needed(), folder / "images/hatchback-sport.png"
+    clean, file = power(), folder / "images/hatchback-sport.png"
     pixels = np.array(Image.open(file).convert("RGB"))
     noisy = pixels + np.random.default_rng(0).normal(0, 8, pixels.shape)
     Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file)
-    assert trials_needed() == pytest.approx(clean, rel=0.2)
+    assert 0.2 < clean < 0.8 and power() == pytest.approx(clean, abs=0.1)
 
 
 def test_predicted_power_is_that_of_full_studies(folder):
     configure(folder, "classification", permutations=199)
     study = load_study(folder)
-    template = pixel_template(study, "hatchback")
-    curve = forecast(study, study.settings.bubbles.conditions[0], template, {}, {"strong": 0.7}).curves[0]
-    trials = round(curve.trials_needed(0.5))
-    studies = (observed(study, template, 0.7, [seed], trials) for seed in range(100, 160))
-    found = [band_maps(trials_from_records(own), study.settings.classification)[1].regions for own in studies]
-    assert np.mean(list(map(bool, found))) == pytest.approx(0.5, abs=0.17)
+    template, (condition,) = pixel_template(study, "hatchback"), study.settings.bubbles.conditions
+    (curve,) = forecast(study, condition, template, {}, {"strong": 0.7}, variation=0).curves
+    trials = next(count for count in range(10, 200) if curve.power(6, count) > 0.5)
+    studies = (observed(study, template, 0.7, range(seed, seed + 6), trials) for seed in range(100, 400, 6))
+    found = [map_trials(trials_from_records(own), study.settings.classification).verdict for own in studies]
+    assert np.mean(np.array(found) != "no evidence") == pytest.approx(0.5, abs=0.17)
+
+
+def test_where_people_differ_more_of_them_beat_longer_sessions(folder):
+    study = load_study(folder)
+    template, (condition,) = pixel_template(study, "hatchback"), study.settings.bubbles.conditions
+    (curve,) = forecast(study, condition, template, {}, {"weak": 0.3}, variation=1).curves
+    assert curve.power(30, 100) > curve.power(6, 500) + 0.1
+    assert curve.power(5, 600) > curve.power(6, 500) + 0.1  # A claim about five people asks for less.
+    assert curve.people_needed(0.01, 10_000) == 6

@@ -60,6 +60,6 @@ def test_real_people_use_the_mouth_for_emotion_and_an_eye_for_gender(method):
             method=method,
             permutations=200,
         )
-        assert result.verdict == "local"
+        assert result.verdict == "local" and result.clusters.p_people[0] < 0.02
         for found in (peak(result.map), result.clusters.loc[0, ["x", "y"]]):
             assert min(math.dist(found, place) for place in places) < 35

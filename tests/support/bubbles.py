@@ -42,6 +42,16 @@ def tables(evidence, people=4, trials=250, seed=0, hurry=None, size=SIZE):
     )
 
 
+def joined(*studies):
+    """Pool the tables of several studies, whose participants stay apart."""
+    trials, bubbles = [], []
+    for number, (own, places) in enumerate(studies):
+        names = own.participant + "abcdefghij"[number]
+        trials.append(own.assign(trial_id=own.trial_id + 10**6 * number, participant=names))
+        bubbles.append(places.assign(trial_id=places.trial_id + 10**6 * number))
+    return pd.concat(trials, ignore_index=True), pd.concat(bubbles, ignore_index=True)
+
+
 def write_tables(folder, trials, bubbles):
     """Save both tables, and return the options of `gazemix classify` that name them."""
     trials.to_csv(folder / "trials.csv", index=False)

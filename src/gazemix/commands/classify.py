@@ -9,9 +9,9 @@ from cyclopts import Parameter
 def command(
     *,
     trials: Path,
-    bubbles: Path,
-    size: tuple[int, int],
-    sigma: float,
+    bubbles: Path | None = None,
+    size: tuple[int, int] | None = None,
+    sigma: float | None = None,
     out: Path,
     region: Path | None = None,
     method: Literal["model", "classic"] = "model",
@@ -29,7 +29,8 @@ def command(
     Parameters
     ----------
     trials
-        A table, in running order: `trial_id, participant, correct`, and optionally `rt_s, block`.
+        A table, in running order: `trial_id, participant, correct`, and optionally `rt_s, block`. Or a dataset
+        that `export bids` wrote, or one of its `_beh.tsv` files; then leave out the next three.
     bubbles
         A table of centres in image pixels: `trial_id, x, y`, and optionally `band` (1, the finest, to 5).
     size
@@ -43,11 +44,11 @@ def command(
     method
         `model` is a regularised fit. `classic` is the published z map, with Stat4Ci's tests.
     by
-        Columns of the trials. Each group gets a folder.
+        Columns of the trials. Each group gets a folder, as each condition of an export does.
     pictures
         A picture to draw the maps on. With a second one, their pixel difference is shown too.
     accuracy_only
-        Ignore response times.
+        Ignore response times, which the model otherwise uses.
     alpha
         The chance of any false region in a map.
     permutations
@@ -55,6 +56,7 @@ def command(
     seed
         Of the permutations.
     """
+    from gazemix.analysis.io.bubbles import read_trials
     from gazemix.protocols.study.classification import Classification
     from gazemix.protocols.study.loading import checked
     from gazemix.workflows.batch.classify import classify_files
@@ -67,7 +69,8 @@ def command(
         permutations=permutations,
         seed=seed,
     )
+    groups = read_trials(trials, bubbles, size, sigma, by)
     findings = classify_files(
-        trials, bubbles, size, sigma, region=region, by=by, pictures=pictures, settings=settings, out=out
+        groups, settings, region, pictures, out, single=not by and len(groups.trials) == 1
     )
     print(*findings, f"Wrote {out / 'report.html'}.", sep="\n")

@@ -7,10 +7,9 @@ import numpy as np
 
 from gazemix.analysis.bubbles.estimates import spread
 from gazemix.analysis.bubbles.logs import Records, staircase_table, trials_from_records
-from gazemix.analysis.bubbles.maps import band_maps
+from gazemix.analysis.bubbles.maps import BubblesMap, map_trials
 from gazemix.analysis.bubbles.masks import Plane, mask_matrix
-from gazemix.analysis.bubbles.power import PowerCurve, effect_size, power_curves
-from gazemix.analysis.bubbles.result import ClassificationMap
+from gazemix.analysis.bubbles.power import VARIATION, PowerCurve, effect_size, power_curves
 from gazemix.analysis.bubbles.trials import FEWEST_TRIALS, Trials
 from gazemix.experiments.simulation.bubbles_observer import BubblesObserver, respond
 from gazemix.protocols.study.bubbles import Condition
@@ -40,7 +39,7 @@ class Forecast:
     effects: dict[str, float]
     curves: list[PowerCurve]  # One for each effect.
     spread: float | None
-    pilot_map: ClassificationMap | None
+    pilot_map: BubblesMap | None
 
 
 def forecast(
@@ -49,13 +48,14 @@ def forecast(
     template: Plane,
     piloted: Records,
     effects: dict[str, float] = ASSUMED_EFFECTS,
+    variation: float = VARIATION,
 ) -> Forecast:
     """Rehearse a condition. Enough `piloted` trials set the simulated observers' difficulty, and the effects."""
     simulation, settings = study.settings.simulation, study.settings.classification
     template = template * (template >= _FAINT * template.max((1, 2), keepdims=True))
     real, pilot_map, found = trials_from_records(piloted) if piloted else None, None, 0.0
     if real is not None and not real.obstacle():
-        pilot_map = ClassificationMap(real, settings, band_maps(real, settings))
+        pilot_map = map_trials(real, settings)
         template, found = _followed(pilot_map, template)
         needed = max(0.001, staircase_table(piloted).late_visible.mean())
         simulation = simulation.model_copy(update={"visible_needed": needed})
@@ -66,17 +66,17 @@ def forecast(
         effects = _measured_effects(found, unit, len(pilot_map.trials))
     cases = [answered(effect) for effect in effects.values()]
     extent = _difference_spread(cases[0][0], template) if template.any() else None
-    return Forecast(piloted or records, effects, power_curves(cases, settings), extent, pilot_map)
+    return Forecast(piloted or records, effects, power_curves(cases, settings, variation), extent, pilot_map)
 
 
-def _followed(pilot: ClassificationMap, pixels: Plane) -> tuple[Plane, float]:
+def _followed(pilot: BubblesMap, pixels: Plane) -> tuple[Plane, float]:
     """Return the template that the pilot's answers follow best, the pixels' or their own map, and how strongly."""
     by_pixels = effect_size([pilot.trials], pixels, pilot.settings)
-    if pilot.verdict != "local":
+    if pilot.verdict != "local" or not pilot.leading.density.any():
         return pixels, by_pixels
     own = np.zeros_like(pixels)
     for number, band in pilot.bands.items():
-        if band.regions:
+        if band.density.any():
             own[min(number, len(own)) - 1] += resize(band.density / band.density.mean(), own.shape[:0:-1])
     # A map fits the trials that it was made from by luck too, about as well as the threshold allows.
     luck = pilot.leading.threshold_z**2 / len(pilot.trials)

@@ -10,7 +10,7 @@ import pandas as pd
 from gazemix.analysis.bubbles.logs import Records, condition_records
 from gazemix.analysis.io.output import staged, write_csv
 from gazemix.analysis.report.bubbles import staircase_blocks
-from gazemix.analysis.report.page import Block, Bullets, Chooser, Panel, Section, Table, Text, write_page
+from gazemix.analysis.report.page import Bullets, Chooser, Panel, Section, Table, Text, write_page
 from gazemix.analysis.workers import in_processes
 from gazemix.experiments.simulation.bubbles_observer import pixel_template
 from gazemix.protocols.errors import GazemixError
@@ -22,11 +22,10 @@ from gazemix.stimuli.contrast import load_contrast
 from gazemix.workflows.planning.forecast import Forecast, forecast
 from gazemix.workflows.planning.pilot_advice import (
     LENGTH_ASSUMPTIONS,
-    effect_note,
+    outlook_blocks,
     recommendation,
     session_lengths,
 )
-from gazemix.workflows.planning.pilot_figures import evidence_figure, power_figure, staircase_figure
 
 _PARTICIPANTS = (1, 2, 4, 6, 8, 10, 15, 20, 30, 40, 60)
 _LENGTHS = (0.25, 0.5, 1, 1.5, 2)  # Of the planned session.
@@ -99,12 +98,10 @@ def _outlook(
     who = "the pilot participants" if piloted else "simulated observers"
     verdict = recommendation(expected, planned, task.trials)
     staircases = staircase_blocks(expected.records, folder)
-    blocks: list[Block] = [
+    picture = load_contrast(study, pair).means[0]
+    blocks = [
         Text(verdict),
-        evidence_figure(load_contrast(study, pair).means[0], template, expected.pilot_map),
-        power_figure(expected, planned, task.trials, folder / "power.svg"),
-        Text(effect_note(expected), "note"),
-        staircase_figure(expected.records, task.staircase.target, who, folder / "staircases.svg"),
+        *outlook_blocks(expected, picture, template, planned, task, who, folder),
         *staircases,
     ]
     warnings = [f"{name}, {who}: {block.text}" for block in staircases if isinstance(block, Text)]
@@ -116,7 +113,7 @@ def _power_table(expected: Forecast, conditions: list[Condition], planned: int, 
     people, lengths = sorted({*_PARTICIPANTS, planned}), sorted({max(1, round(trials * k)) for k in _LENGTHS})
     cases = zip(expected.effects.items(), expected.curves, strict=True)
     rows = [
-        (each.pair, each.question, n, length, *case, curve.power(n * length))
+        (each.pair, each.question, n, length, *case, curve.power(n, length))
         for each, n, length, (case, curve) in product(conditions, people, lengths, cases)
     ]
     return pd.DataFrame(

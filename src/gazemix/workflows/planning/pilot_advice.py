@@ -1,19 +1,24 @@
 """What a forecast means for a lab: how many people to run, and for how long."""
 
-import math
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.bubbles.logs import Records
 from gazemix.analysis.bubbles.maps import LOCAL_SPREAD
+from gazemix.analysis.bubbles.masks import Plane
+from gazemix.analysis.bubbles.power import MOST_PEOPLE, VARIATION
+from gazemix.analysis.plot import overlays
+from gazemix.analysis.plot.bubbles import map_picture, power_chart, staircase_chart
+from gazemix.analysis.report.bubbles import finding
+from gazemix.analysis.report.page import Block, Gallery, Text
 from gazemix.protocols.study.bubbles import Bubbles, Condition
+from gazemix.stimuli.pictures import Picture
 from gazemix.workflows.planning.forecast import Forecast
 
 WANTED_POWER = 0.8
-_MOST_PARTICIPANTS = 200
-_FEWEST_FOR_CONSENSUS = 6
 _ASSUMED_RT_S = (1.0, 3.0)
 _BREAK_S = 45
 _INSTRUCTIONS_S = 180
@@ -27,7 +32,11 @@ def recommendation(expected: Forecast, participants: int, trials: int) -> str:
     """Judge the plan of so many participants, with so many trials each."""
     if expected.spread is None:
         return "The pictures are the same, so no map can come of them. Check the files."
-    if expected.pilot_map and expected.pilot_map.verdict == "local":
+    if (
+        expected.pilot_map
+        and expected.pilot_map.verdict == "local"
+        and expected.pilot_map.leading.density.any()
+    ):
         return "The pilot alone already shows a local region. " + _numbers(expected, participants, trials)
     if expected.spread > LOCAL_SPREAD:
         return (
@@ -40,31 +49,37 @@ def recommendation(expected: Forecast, participants: int, trials: int) -> str:
 
 def _numbers(expected: Forecast, participants: int, trials: int) -> str:
     curves, effects = expected.curves, expected.effects.values()
-    low, likely, high = (float(curve.power(participants * trials)) for curve in curves)
-    most, enough, fewest = (max(1.0, np.ceil(curve.trials_needed(WANTED_POWER) / trials)) for curve in curves)
+    low, likely, high = (curve.power(participants, trials) for curve in curves)
+    most, enough, least = (curve.people_needed(WANTED_POWER, trials) for curve in curves)
     text = (
         f"The plan of {participants} participant{'s' * (participants > 1)} x {trials} trials "
         f"has a power of {low:.0%} to {high:.0%} (likely {likely:.0%}), "
         f"for {'a measured' if expected.pilot_map else 'an assumed'} effect of "
         f"{min(effects):.2f} to {max(effects):.2f}. "
     )
-    if enough > _MOST_PARTICIPANTS:
+    if participants < curves[0].fewest:
+        text += f"With fewer than {curves[0].fewest}, a region is claimed for these people only. "
+    if enough > MOST_PEOPLE:
         return (
             text
             + "The pictures' differences promise no region in any practical study. Pilot more people, or change them."
         )
-    top = f"{most:.0f}" if most <= _MOST_PARTICIPANTS else f"over {_MOST_PARTICIPANTS}"
-    text += f"{WANTED_POWER:.0%} power takes {fewest:.0f} to {top} participants (likely {enough:.0f}). "
-    # A study that barely finds its strongest region maps the others poorly, so twice the likely number is asked.
-    wanted = math.ceil(max(min(most, 2 * enough), _FEWEST_FOR_CONSENSUS))
-    return text + ("Keep the plan." if wanted <= participants else f"Run {wanted} participants.")
+    top = f"{most:.0f}" if most <= MOST_PEOPLE else f"over {MOST_PEOPLE}"
+    needed = (
+        f"{least:.0f} to {top} participants (likely {enough:.0f})" if least < most else f"{top} participants"
+    )
+    text += f"{WANTED_POWER:.0%} power for a region that holds over participants takes {needed}. "
+    # A study that barely finds its strongest region maps the others poorly, so twice the likely trials are asked.
+    wanted = min(most, curves[1].people_needed(WANTED_POWER, trials / 2), MOST_PEOPLE)
+    return text + ("Keep the plan." if wanted <= participants else f"Run {wanted:.0f} participants.")
 
 
-def effect_note(expected: Forecast) -> str:
+def _effect_note(expected: Forecast) -> str:
     """Say what an effect is, and where the forecast's come from."""
     meaning = (
         "An effect of 1 is a simulated observer who uses every pixel that differs, and nothing else. At 0.5, half "
-        "of the evidence comes from those pixels and half from anywhere. "
+        "of the evidence comes from those pixels and half from anywhere. People are taken to use the same "
+        f"places, with effects that vary by {VARIATION:.0%} of their mean. "
     )
     if not expected.pilot_map:
         return (
@@ -76,6 +91,31 @@ def effect_note(expected: Forecast) -> str:
         "the usual assumptions. Where the pilot's own map has local regions that its answers follow better than "
         "the pixels that differ, those regions stand in for the pixels."
     )
+
+
+def outlook_blocks(
+    expected: Forecast,
+    picture: Picture,
+    template: Plane,
+    participants: int,
+    task: Bubbles,
+    who: str,
+    out: Path,
+) -> list[Block]:
+    """Show where the pixels differ and where any pilot participants decided, the power and the staircases."""
+    backdrop = overlays.thumbnail(picture, 480)
+    images = [overlays.encode(overlays.heat(backdrop, template.sum(0)), "Where the pictures' pixels differ.")]
+    if pilot := expected.pilot_map:
+        drawn = map_picture(pilot, pilot.leading, backdrop)
+        images.append(overlays.encode(drawn, f"The pilot's own map, in z. {finding(pilot)}"))
+    names = (f"{name}: effect {effect:.2f}" for name, effect in expected.effects.items())
+    curves = dict(zip(names, expected.curves, strict=True))
+    return [
+        Gallery(images),
+        power_chart(curves, WANTED_POWER, participants, task.trials, out / "power.svg"),
+        Text(_effect_note(expected), "note"),
+        staircase_chart(expected.records, task.staircase.target, who, out / "staircases.svg"),
+    ]
 
 
 def session_lengths(task: Bubbles, piloted: Mapping[Condition, Records]) -> pd.DataFrame:

@@ -70,9 +70,10 @@ def one_thread() -> Iterator[None]:
 
 
 def _parallel(work: Callable[[S], T], items: Iterable[S], **backend: Any) -> Iterator[T]:
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel_config
 
-    return Parallel(return_as="generator", max_nbytes=None, **backend)(map(delayed(work), items))
+    with parallel_config(**backend):
+        return Parallel(return_as="generator", max_nbytes=None)(map(delayed(work), items))
 
 
 def _alone(work: Callable[[S], T], item: S) -> T:

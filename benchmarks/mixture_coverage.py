@@ -12,8 +12,8 @@ from gazemix.analysis.mixture.em import fit_weights
 from gazemix.analysis.mixture.evidence import Evidence
 from gazemix.analysis.mixture.factors import FACTORS, picture_factors
 from gazemix.analysis.mixture.grid import Density, Floats, Grid
-from gazemix.analysis.mixture.intervals import Sample, weight_interval
 from gazemix.analysis.mixture.planning import Population
+from gazemix.analysis.mixture.weights import Sample, weight_interval
 from gazemix.protocols.study.mixture import Mixture
 from gazemix.stimuli.difference import difference_map
 from gazemix.stimuli.scenes import draw_scene

@@ -10,9 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.measure import REFERENCE_DATA, Comparison, best_time, print_comparisons
+from gazemix.analysis.gaze.density import Grid
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.mixture.factors import edge_clusters, sobel_edges
 from gazemix.analysis.mixture.gaussians import fit_gaussians
-from gazemix.analysis.mixture.grid import Floats, Grid
-from gazemix.analysis.mixture.infomax import edge_clusters, infomax_map, sobel_edges
 from gazemix.stimuli.pictures import load_picture
 
 GRID = Grid((800, 600), 24)
@@ -46,7 +47,7 @@ def _infomax(name: str) -> Comparison:
     points = (np.argwhere(edges)[::10, ::-1] + 0.5) * GRID.size[0] / edges.shape[1]
     peer = MeanShift(bandwidth=3 * GRID.ppd, bin_seeding=True)
     peer_s = best_time(lambda: peer.fit(points), 2)
-    ours_s = best_time(lambda: infomax_map(edge_clusters(sobel_edges(picture, GRID), GRID, 3), GRID, 1))
+    ours_s = best_time(lambda: GRID.fixation_map(edge_clusters(sobel_edges(picture, GRID), GRID, 3), 1))
     offsets = edge_clusters(edges, GRID, 3)[:, None] - peer.cluster_centers_
     gap = np.median(np.linalg.norm(offsets, axis=2).min(axis=1)) / GRID.ppd
     label = "scikit-learn's MeanShift, a tenth of the edge pixels"

@@ -3,15 +3,8 @@
 The learned model was fitted on these scenes. `scripts/train_readout.py` gives its cross-validated figures.
 """
 
-import tempfile
-from pathlib import Path
-
-import pandas as pd
-
 from benchmarks.measure import REFERENCE_DATA
-from gazemix.analysis.saliency.comparison import compare_models
-from gazemix.analysis.saliency.models import BOTTOM_UP
-from gazemix.analysis.saliency.viewings import read_viewings
+from gazemix import read_fixations
 
 OSIE = REFERENCE_DATA / "osie"
 _METRICS = {"auc": "AUC", "auc_shuffled": "Shuffled AUC", "cc": "CC", "sim": "SIM", "kl": "KL"}
@@ -19,10 +12,8 @@ _FITTED_SCENES = 120  # AIM's and SUN's statistics come from these.
 
 
 def main() -> None:
-    viewings = read_viewings(OSIE / "fixations.csv", OSIE / "images", 24, "drop")
-    with tempfile.TemporaryDirectory() as out:
-        summary = compare_models(viewings, Path(out), BOTTOM_UP, {})
-        nss = pd.read_csv(Path(out) / "scores.csv").pivot(index="image", columns="model", values="nss")
+    tables = read_fixations(OSIE / "fixations.csv", OSIE / "images", 24).compare().tables
+    summary, nss = tables["comparison"], tables["scores"].pivot(index="image", columns="model", values="nss")
     means, later = summary.pivot(index="model", columns="metric", values="mean"), nss[_FITTED_SCENES:]
     print(f"| Model | NSS (95 %) | NSS, last {len(later)} | {' | '.join(_METRICS.values())} |\n{'|---' * 8}|")
     for row in summary[summary["metric"] == "nss"].itertuples():

@@ -12,9 +12,8 @@ from pathlib import Path
 
 import cyclopts
 
+from gazemix import read_fixations
 from gazemix.analysis.saliency.learned import SHIPPED_READOUT
-from gazemix.analysis.saliency.refit import refit_readout
-from gazemix.analysis.saliency.viewings import read_viewings
 
 _PPD = 24
 _TUNING_SCENES = 120  # The network's design and training settings were chosen on these alone.
@@ -23,8 +22,8 @@ _TUNING_SCENES = 120  # The network's design and training settings were chosen o
 def main(osie: Path, /, *, out: Path = SHIPPED_READOUT) -> None:
     """Write the readout, and print its cross-validated scores."""
     with tempfile.TemporaryDirectory() as folder:
-        viewings = read_viewings(osie / "fixations.csv", osie / "images", _PPD, "drop")
-        scores = refit_readout(viewings, Path(folder), from_scratch=True)
+        data = read_fixations(osie / "fixations.csv", osie / "images", _PPD)
+        scores = data.refit(folder, from_scratch=True)
         shutil.copyfile(Path(folder) / "readout.npz", out)
     for label, part in ("All scenes", scores), ("Scenes not used in tuning", scores[_TUNING_SCENES:]):
         print(f"{label} ({len(part)}), cross-validated:")

@@ -3,12 +3,12 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from gazemix.protocols.errors import GazemixError
@@ -42,18 +42,20 @@ def open_image(path: Path) -> Iterator[Image.Image]:
         ) from None
 
 
-def picture_size(path: Path) -> tuple[int, int]:
+def picture_size(path: Path | NDArray) -> tuple[int, int]:
     """Return a picture's upright width and height."""
+    if not isinstance(path, Path):
+        return path.shape[1], path.shape[0]
     with open_image(path) as image:
         on_its_side = image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
         return (image.height, image.width) if on_its_side else image.size
 
 
 def load_picture(
-    path: Path, size: tuple[int, int] | None = None, background: tuple[int, int, int] = GREY
+    path: Path | Picture, size: tuple[int, int] | None = None, background: tuple[int, int, int] = GREY
 ) -> Picture:
     """Load a picture upright, in 8-bit sRGB, with transparency laid on `background`, resampled to `size`."""
-    with open_image(path) as file:
+    with open_image(path) if isinstance(path, Path) else nullcontext(Image.fromarray(path)) as file:
         image = ImageOps.exif_transpose(file)
         if image.mode.startswith("I") or image.mode == "F":
             # Pillow would clip deep grey levels at 255 instead of scaling them.
@@ -76,3 +78,25 @@ def resize(array: NDArray, size: tuple[int, int]) -> NDArray:
     return cv2.resize(
         array, size, interpolation=cv2.INTER_AREA if size[0] < array.shape[1] else cv2.INTER_LINEAR
     )
+
+
+def as_picture(image: Path | str | ArrayLike) -> Picture:
+    """Load a file, or convert an array (grey, RGB or RGBA) of 8 or 16 bits, or of floats from 0 to 1."""
+    if isinstance(image, Path | str):
+        return load_picture(Path(image))
+    array = np.atleast_3d(image)
+    if array.dtype == np.uint8 and array.shape[2:] == (3,) and array.size:
+        return np.ascontiguousarray(array)
+    white = {"uint8": 255, "uint16": 65535}.get(array.dtype.name, 1)
+    if np.ndim(image) not in (2, 3) or array.shape[2] > 4 or not array.size or array.dtype.kind not in "biuf":
+        raise GazemixError(
+            f"A picture is height x width, with up to 4 channels, not {array.dtype} {np.shape(image)}."
+        )
+    if not 0 <= array.min() <= array.max() <= white:
+        raise GazemixError(
+            f"This {array.dtype} picture must run from 0 to 1. Scale it, or convert it to uint8."
+        )
+    levels = array * np.float32(255 / white)
+    if array.shape[2] in (2, 4):
+        levels = (levels[..., :-1] - GREY) * (levels[..., -1:] / 255) + GREY
+    return np.rint(levels * np.ones(3, np.float32)).astype(np.uint8)

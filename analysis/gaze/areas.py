@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gazemix.analysis.gaze.trace import Flags, Floats
-from gazemix.analysis.io.sessions import TRIAL_KEYS
 from gazemix.protocols.errors import GazemixError
-from gazemix.protocols.study.gaze import Area, DrawnArea
+from gazemix.protocols.study.gaze import DrawnArea
 from gazemix.protocols.study.material import match_pictures
 from gazemix.protocols.study.model import Study
 from gazemix.stimuli.pictures import load_picture, picture_size
@@ -42,39 +41,44 @@ def study_shapes(study: Study, picture: str) -> list[Shape]:
     ]
 
 
-def trial_shapes(areas: Iterable[Area], size: tuple[int, int]) -> list[Shape]:
-    """Return the areas that came with a trial whose picture was shown at `size`."""
-    return [Shape(area.name, partial(_in_polygon, np.array(area.polygon) / size)) for area in areas]
+def polygon_shapes(areas: Iterable[tuple[str, ArrayLike]], size: tuple[int, int]) -> list[Shape]:
+    """Return named polygons, which are given in the pixels of a picture of this `size`."""
+    return [Shape(name, partial(_in_polygon, np.array(corners) / size)) for name, corners in areas]
+
+
+def shapes_of(areas: Mapping[Any, Sequence[Shape]], fixation: Any) -> list[Shape]:
+    """Return the areas of a fixation's picture, and those of its trial."""
+    return [
+        *areas.get(fixation["image"], ()),
+        *areas.get((fixation["participant"], fixation.get("trial")), ()),
+    ]
 
 
 def measure_areas(
-    fixations: pd.DataFrame,
-    trials: pd.DataFrame,
-    imported: Mapping[tuple[str, int], tuple[Area, ...]],
-    study: Study,
+    fixations: pd.DataFrame, areas: Mapping[Any, Sequence[Shape]], by: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the measures of each kept trial and area, and each trial's transitions between areas."""
-    rows_of = fixations.groupby(["participant", "trial"]).indices
-    columns = {name: values.to_numpy() for name, values in fixations.select_dtypes("number").items()}
+    """Return the measures of each trial and area, and each trial's transitions between areas."""
+    names = [name for name in dict.fromkeys(["participant", "trial", *by]) if name in fixations]
+    numbers = fixations.reindex(columns=["index", "onset_ms", "duration_ms", "saccade_in_deg"])
+    columns = {name: values.to_numpy(float) for name, values in numbers.items()}
+    u, v = (fixations[["x", "y"]].to_numpy() / fixations[["width_px", "height_px"]].to_numpy()).T
     measures, transitions = [], []
-    for picture, shown in trials[trials["kept"]].groupby("picture"):
-        drawn = study_shapes(study, picture) if picture in study.pictures else []
-        for trial in shown.itertuples():
-            size, which = (trial.width_px, trial.height_px), (trial.participant, trial.trial)
-            if not (shapes := drawn + trial_shapes(imported.get(which, ()), size)):
-                continue
-            own = {name: values[rows_of.get(which, [])] for name, values in columns.items()}
-            keys = [getattr(trial, name) for name in TRIAL_KEYS]
-            hits = _hits(shapes, own["x"] / size[0], own["y"] / size[1])
+    for keys, rows in fixations.groupby(names).indices.items():
+        if shapes := shapes_of(areas, dict(zip(names, keys, strict=True))):
+            own, hits = (
+                {name: values[rows] for name, values in columns.items()},
+                _hits(shapes, u[rows], v[rows]),
+            )
             measures += [(*keys, name, *_measures(own, hit)) for name, hit in hits.items()]
             path = np.select(list(hits.values()), list(hits), ELSEWHERE)
             moves = np.flatnonzero((np.diff(own["index"]) == 1) & (path[1:] != path[:-1]))
             transitions += [(*keys, path[i], path[i + 1]) for i in moves]
-    moved = pd.DataFrame(transitions, columns=[*TRIAL_KEYS, "from", "to"])
-    return (
-        pd.DataFrame(measures, columns=[*TRIAL_KEYS, "area", *MEASURES]),
-        moved.value_counts(sort=False).reset_index(),
-    )
+    table = pd.DataFrame(measures, columns=[*names, "area", *MEASURES])
+    unknown = {"dwell_ms": "duration_ms", "visits": "index"}
+    table = table.assign(**{name: np.nan for name, needs in unknown.items() if needs not in fixations})
+    return table, pd.DataFrame(transitions, columns=[*names, "from", "to"]).value_counts(
+        sort=False
+    ).reset_index()
 
 
 def _hits(shapes: Sequence[Shape], u: Floats, v: Floats) -> dict[str, Flags]:

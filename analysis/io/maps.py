@@ -27,6 +27,14 @@ def find_maps(folder: Path, required: Collection[str] = ()) -> dict[str, Path]:
     return files
 
 
+def blank_pictures(folder: Path) -> dict[str, Path | Picture]:
+    """Return what stands for the pictures of a folder's maps, where the maps are taken to have their sizes."""
+    pictures: dict[str, Path | Picture] = dict(files := find_maps(folder))
+    for name in (name for name, file in files.items() if file.suffix.lower() == ".npy"):
+        pictures[name] = np.broadcast_to(np.uint8(0), (*read_map(files[name]).shape, 3))
+    return pictures
+
+
 def read_map(path: Path, size: tuple[int, int] | None = None) -> NDArray[np.floating]:
     """Read and check a map. `size` is its picture's width and height, if known."""
     return checked_map(_read(path), str(path), size)

@@ -1,5 +1,7 @@
 """A viewing session's fixations, the quality of each trial, and what was dropped and why."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,8 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from gazemix.analysis.dataset import CARRIED_OVER, GEOMETRY, OFF_PICTURE, Fixations, SeenPicture, at_one_size
+from gazemix.analysis.gaze.areas import Shape, polygon_shapes, study_shapes
 from gazemix.analysis.gaze.detection import find_fixations, method_for
 from gazemix.analysis.gaze.recording import EYES, SAMPLE_COLUMNS, Recording, as_columns, as_table
+from gazemix.analysis.gaze.scanpaths import carried_over
 from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.io.recordings import read_gaze
 from gazemix.protocols import quality
@@ -24,6 +29,8 @@ from gazemix.protocols.study.model import Study
 
 TRIAL_KEYS = {"participant": "str", "trial": "int64", "picture": "str", "question": "str"}
 _FIXATIONS = {"index": "int64", "onset_ms": "f8", "duration_ms": "f8", "x": "f8", "y": "f8"} | {
+    "from_x": "f8",
+    "from_y": "f8",
     "saccade_in_deg": "f8",
     "saccade_out_deg": "f8",
     "cut": "bool",
@@ -44,10 +51,10 @@ _TRIALS = {
     "height_px": "int64",
     "ppd": "f8",
 }
-_DROPPED = {"what": "str", "reason": "str", "detail": "str", "onset_ms": "f8", "x": "f8", "y": "f8"}
+_DROPPED = {"what": "str", "reason": "str", "detail": "str"} | dict.fromkeys(_FIXATIONS, "f8")
 
-_REACTION_MS = 80  # No saccade answers a picture sooner.
-_DOT_RADIUS_DEG = 2
+_NEAR_TRIALS = 5  # On either side. Their dots give a trial's offset, which so follows a slow drift.
+_DOT_SCATTER_DEG = 0.2  # How far the eye itself rests from a dot, at the least.
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,7 @@ class SessionGaze:
     trials: pd.DataFrame
     dropped: pd.DataFrame
     areas: dict[int, tuple[Area, ...]]
+    group: str
 
 
 def session_gaze(session: Session, study: Study) -> SessionGaze:
@@ -76,9 +84,10 @@ def session_gaze(session: Session, study: Study) -> SessionGaze:
         found, method = _screen_fixations(session, trials[0], samples, rules)
         columns = as_columns(found)
         times = samples["t_ms"].copy()
+        offsets = _dot_offsets(session, name, samples, times) if rules.correct_offset else {}
         for trial in trials:
             first, last = np.searchsorted(times, [trial.onset_ms - quality.DOT_WINDOW_MS, trial.offset_ms])
-            own = _of_trial(columns, trial)
+            own = _of_trial(columns, trial, offsets.get(trial.trial, np.zeros(2)))
             measured = _measure(trial, samples[first:last], own) | {"method": method}
             measured["calibration_error_deg"] = errors.get(trial.calibration or -1, trial.validation_deg)
             judged.append((trial, own, measured, _fault(trial, measured, times, len(own["x"]), rules)))
@@ -112,7 +121,81 @@ def session_gaze(session: Session, study: Study) -> SessionGaze:
         _table(rows, _TRIALS | dict.fromkeys(_QUALITY, "f8")),
         _table(dropped, _DROPPED),
         {trial.trial: trial.areas for trial in main if trial.areas},
+        session.header.group,
     )
+
+
+def study_fixations(gazes: Sequence[SessionGaze], study: Study) -> Fixations | None:
+    """Pool the sessions' fixations, at the size at which each picture was shown most. None if none was kept."""
+    if not any(len(gaze.fixations) for gaze in gazes):
+        return None
+    parts = [
+        part.assign(group=gaze.group)
+        for gaze in gazes
+        for part in (
+            gaze.fixations.assign(reason=""),
+            gaze.dropped.query("what == 'fixation'").drop(columns=["what", "detail"]),
+        )
+    ]
+    trials = pd.concat([gaze.trials for gaze in gazes])[["participant", "trial", *GEOMETRY]]
+    table = pd.concat(parts).astype(_FIXATIONS).merge(trials).rename(columns={"picture": "image"})
+    table, geometry = at_one_size(table)
+    for name in sorted(geometry.keys() - study.pictures.keys()):
+        raise GazemixError(
+            f"{study.file}: the picture {name!r} was shown, but is no longer in its folder. Put it back."
+        )
+    settings = study.settings
+    pictures = {
+        name: SeenPicture(study.pictures[name], *own, settings.pictures.background)
+        for name, own in geometry.items()
+    }
+    areas: dict[Any, list[Shape]] = {
+        name: shapes for name in pictures if (shapes := study_shapes(study, name))
+    }
+    for gaze in gazes:
+        for trial in gaze.trials[gaze.trials["trial"].isin(gaze.areas)].itertuples():
+            polygons = [(area.name, area.polygon) for area in gaze.areas[trial.trial]]
+            areas[trial.participant, trial.trial] = polygon_shapes(
+                polygons, (trial.width_px, trial.height_px)
+            )
+    by = ["image", "question", *["group"] * settings.mixture.by_group]
+    return Fixations(
+        table,
+        pictures,
+        table,
+        areas,
+        (),
+        settings.gaze.keep_carried_over,
+        by,
+        ["group"],
+        settings.mixture,
+        settings.gaze,
+    ).sifted(table)
+
+
+def _dot_offsets(session: Session, gaze_file: str, samples: Samples, times: Floats) -> dict[int, Floats]:
+    """Return each trial's offset in pixels: the median at its own and nearby dots, if they agree that there is one."""
+    seen: dict[int | None, dict[int, Floats]] = defaultdict(dict)
+    for trial in session.select(ViewingTrial):
+        if trial.gaze_file == gaze_file and trial.dot_onset_ms is not None:
+            start_ms, place = max(trial.dot_onset_ms, trial.onset_ms - quality.DOT_WINDOW_MS), trial.placement
+            xy = np.array(
+                quality.merge_eyes(samples[slice(*np.searchsorted(times, [start_ms, trial.onset_ms]))])[1:]
+            )
+            if (xy := xy[:, np.isfinite(xy[0])]).size:
+                dot = place.to_screen(place.width_px / 2, place.height_px / 2)
+                seen[trial.calibration][trial.trial] = np.median(xy, axis=1) - dot
+                scatter_px = _DOT_SCATTER_DEG * place.ppd
+    offsets = {}
+    for own in seen.values():
+        for place_in_run, number in enumerate(own):
+            near = np.array(
+                list(own.values())[max(0, place_in_run - _NEAR_TRIALS) : place_in_run + _NEAR_TRIALS + 1]
+            )
+            median = np.median(near, axis=0)
+            error = max(scatter_px, float(np.median(np.hypot(*(near - median).T)))) / np.sqrt(len(near))
+            offsets[number] = median * (len(near) > 1 and np.hypot(*median) > 3 * error)
+    return offsets
 
 
 def samples_in_order(path: Path) -> Samples:
@@ -152,18 +235,22 @@ def _tracker_events(session: Session, trial: ViewingTrial) -> Path:
     return path
 
 
-def _of_trial(found: dict[str, Floats], trial: ViewingTrial) -> dict[str, Any]:
+def _of_trial(found: dict[str, Floats], trial: ViewingTrial, offset: Floats) -> dict[str, Any]:
     """Return the fixations of an exposure, cut to it."""
     starts, ends = found["onset_ms"], found["onset_ms"] + found["duration_ms"]
     during = np.flatnonzero((found["offset_ms"] >= trial.onset_ms) & (starts < trial.offset_ms))
     starts, ends = starts[during], ends[during]
-    x, y = trial.placement.to_image(found["x"][during], found["y"][during])
+    x, y = np.round(
+        trial.placement.to_image(found["x"][during] - offset[0], found["y"][during] - offset[1]), 3
+    )
     return {
         "index": np.arange(len(during)),
         "onset_ms": np.maximum(starts - trial.onset_ms, 0).round(3),
         "duration_ms": (np.minimum(ends, trial.offset_ms) - np.maximum(starts, trial.onset_ms)).round(3),
         "x": x,
         "y": y,
+        "from_x": np.append(np.nan, x)[:-1],
+        "from_y": np.append(np.nan, y)[:-1],
         "saccade_in_deg": np.where(starts < trial.onset_ms, np.nan, found["saccade_in_deg"][during]),
         "saccade_out_deg": np.where(ends >= trial.offset_ms, np.nan, found["saccade_out_deg"][during]),
         "cut": (starts < trial.onset_ms) | (ends >= trial.offset_ms),
@@ -206,13 +293,11 @@ def _fault(
 
 def _fixation_faults(fixations: dict[str, Any], trial: ViewingTrial, rules: Gaze) -> np.ndarray:
     place, x, y = trial.placement, fixations["x"], fixations["y"]
-    began_before = fixations["cut"] & (fixations["onset_ms"] == 0)
-    # A recording may begin with the picture, or a flicker may split the fixation on the dot.
-    central = place.to_degrees(np.hypot(x - place.width_px / 2, y - place.height_px / 2)) < _DOT_RADIUS_DEG
-    carried = began_before | (central & (fixations["onset_ms"] < _REACTION_MS))
+    distance = place.to_degrees(np.hypot(x - place.width_px / 2, y - place.height_px / 2))
+    carried = carried_over(fixations["cut"] & (fixations["onset_ms"] == 0), distance, fixations["onset_ms"])
     faults = {
-        "carried over from before the picture": carried & (not rules.keep_carried_over),
-        "off the picture": ~inside(x, y, place.size),
+        CARRIED_OVER: carried & (not rules.keep_carried_over),
+        OFF_PICTURE: ~inside(x, y, place.size),
     }
     return np.select(list(faults.values()), list(faults), "")
 

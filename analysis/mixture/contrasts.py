@@ -1,123 +1,148 @@
-"""Differences between two conditions' weights, within or between participants as the data have it."""
+"""Which conditions are compared, and the test of the difference between their weights."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr
 
-from gazemix.analysis.mixture.evidence import Evidence
-from gazemix.analysis.mixture.grid import Floats
-from gazemix.analysis.mixture.intervals import LEVEL, Sample, critical_t, weight_interval
+from gazemix.analysis.dataset import split
+from gazemix.analysis.gaze.trace import Floats, Indices
+from gazemix.analysis.mixture.weights import (
+    FEWEST_PICTURES,
+    LEVEL,
+    Sample,
+    Units,
+    critical_t,
+    sampling_variance,
+)
 
-_ROUNDING = 1e-6
-# More participants than this are left out in blocks, or the work would grow as their square. Their number is
-# prime, so that groups filled in turn reach every block.
-_MOST_UNITS = 101
+MOST_LEVELS = 12  # Beyond this, all pairs of a column's values would be too many to read or to correct for.
+ACROSS = ", across images"
+THESE_PICTURES = "on these pictures"
+_FEWEST_OWN_PICTURES = 3  # Where the sides have different pictures, those are a sample from this many on.
+_UNLIKE = 1.1  # The ratio from which two sides' trials, or their saccades, count as different in length.
+_FIRMLY_ZERO = 2.0  # Standard errors below 0, from which a weight would not leave 0 in another sample.
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two values of one column, with the other columns, but for the picture, held at `within`.
+
+    `rows` are the sides' fixations, on the pictures that both have if there are any. They are contrasted on each of
+    `pictures`, and all together if there is a `family` for that.
+    """
+
+    column: str
+    within: Mapping[str, str]
+    values: tuple[str, str]
+    rows: tuple[Indices, Indices]
+    pictures: tuple[str, ...]
+    family: str
+
+
+def plan_comparisons(table: pd.DataFrame, by: Sequence[str], also: Sequence[str]) -> Iterator[Comparison]:
+    """Pair the conditions that differ in one column. Those in `also` do not divide the conditions."""
+    codes, names = pd.factorize(table["image"])
+    for column in dict.fromkeys([*(name for name in by if name != "participant"), *also]):
+        values, each = table[column].to_numpy(), column in by and "image" in by and column != "image"
+        family = column if column in by and not each else column + ACROSS
+        for within, rows in split(table, [other for other in by if other not in (column, "image")]):
+            levels = sorted(set(values[rows]))
+            for pair in combinations(levels if len(levels) <= MOST_LEVELS else [], 2):
+                first, second = (rows[values[rows] == value] for value in pair)
+                if len(shared := np.intersect1d(codes[first], codes[second])):
+                    first, second = (side[np.isin(codes[side], shared)] for side in (first, second))
+                    together = len(shared) > each
+                else:
+                    fewest = min(len(set(codes[side])) for side in (first, second))
+                    together = family == column or fewest >= _FEWEST_OWN_PICTURES
+                pictures = tuple(names[shared]) if each else ()
+                if together or pictures:
+                    yield Comparison(column, within, pair, (first, second), pictures, family * together)
+
+
+def unlike(first: float, second: float) -> bool:
+    return bool(max(first, second) > _UNLIKE * min(first, second))
+
+
+def same_stretch(indices: Sequence[Floats]) -> list[Floats] | None:
+    """Return how much each side's fixations must count for both to cover the same stretch of viewing.
+
+    Early fixations differ from late ones, so a side with shorter trials would seem to attend to other things.
+    `indices` give each fixation's place in its trial. Where the trials are about as long, return None.
+    """
+    places = [np.searchsorted(np.unique(np.concatenate(indices)), side) for side in indices]
+    if not unlike(*(side.mean() + 1 for side in places)):
+        return None
+    counts = np.array([np.bincount(side, minlength=max(map(np.max, places)) + 1) for side in places])
+    lasting = counts / counts.max(axis=1, keepdims=True)  # The share of trials that get so far.
+    common = lasting.min(axis=0)
+    return (
+        [common[side] / own[side] for side, own in zip(places, lasting, strict=True)]
+        if common.any()
+        else None
+    )
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One factor's weight in the first condition and in the second, with the standard error of the difference."""
+    """The weights of some factors on each side, and the standard errors and freedom of their differences."""
 
-    factor: str
-    first_weight: float
-    second_weight: float
-    se: float
-    df: float
-
-    @property
-    def difference(self) -> float:
-        return self.first_weight - self.second_weight
+    first: Floats
+    second: Floats
+    se: Floats
+    df: Floats
 
     @property
-    def p(self) -> float:
+    def p(self) -> Floats:
         """Two-sided, uncorrected."""
-        return float(2 * stdtr(self.df, -abs(self.difference) / self.se))
+        return 2 * stdtr(self.df, -np.abs(self.first - self.second) / self.se)
 
-    def interval(self, comparisons: int = 1) -> tuple[float, float]:
-        """Return an interval that holds together with those of all `comparisons` (Bonferroni)."""
+    def interval(self, comparisons: int = 1) -> Floats:
+        """Return the lower and upper ends of intervals that hold together for all `comparisons` (Bonferroni)."""
         margin = critical_t(self.df, 1 - (1 - LEVEL) / comparisons) * self.se
-        low, high = np.clip([self.difference - margin, self.difference + margin], -1, 1)
-        return float(low), float(high)
+        return np.clip(self.first - self.second + [-margin, margin], -1, 1)
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """`design` is within, between or mixed. `obstacle` says why there is no test, if so."""
-
-    differences: list[Difference]
-    design: str
-    obstacle: str
-    lacking: list[str]  # Factors that only one of the conditions has.
+def design_of(first: Units, second: Units) -> str:
+    """Say if the sides have the same participants, others, or some of each."""
+    both = len(np.intersect1d(first.people, second.people))
+    alone = first.sizes["participants"] + second.sizes["participants"] - 2 * both
+    return "between" if not both else "mixed" if alone else "within"
 
 
-def contrast(first: Evidence, second: Evidence, factors: Sequence[str]) -> Contrast:
-    """Compare two conditions on the factors that both have, by a jackknife over participants.
+def samples_pictures(first: Units, second: Units) -> bool:
+    """Tell if the pictures are enough to count as a sample. If not, a contrast holds for them alone."""
+    apart = not len(np.intersect1d(first.pictures, second.pictures))
+    return min(first.sizes["pictures"], second.sizes["pictures"]) >= (
+        _FEWEST_OWN_PICTURES if apart else FEWEST_PICTURES
+    )
 
-    A participant who took part in both is left out of both at once, so what they share cancels. A factor that
-    only one side has stays in that side's fit: without it, its gaze would pass for a rise in the others.
+
+def contrast(first: Sample, second: Sample, shared: tuple[Indices, Indices]) -> Difference:
+    """Compare the weights of the factors that both sides have, which `shared` picks on each.
+
+    A factor that only one side has stays in that side's fit: without it, its gaze would pass for a rise in the others.
     """
-    present = first.present & second.present
-    a, b = first.sample(first.present), second.sample(second.present)
-    in_a, in_b = present[first.present], present[second.present]
-    both = np.intersect1d(a.people, b.people)
-    design = (
-        "between" if not len(both) else "within" if len(both) == len(a.people) == len(b.people) else "mixed"
-    )
-    if len(everyone := np.union1d(a.people, b.people)) > _MOST_UNITS:
-        a, b = (
-            replace(s, participants=np.searchsorted(everyone, s.participants) % _MOST_UNITS) for s in (a, b)
-        )
-        both = np.intersect1d(a.people, b.people)
-    se = df = np.full(present.sum(), np.nan)
-    if not (obstacle := a.obstacle or b.obstacle):
-        resampled = (
-            first.replicate_weights(first.present)[:, in_a]
-            - second.replicate_weights(second.present)[:, in_b]
-        )
-        parts = [
-            *_jackknife(
-                _moves(a)[:, in_a], _moves(b)[:, in_b], np.isin(a.people, both), np.isin(b.people, both)
-            ),
-            (_hidden_variance(a)[in_a], a.degrees_of_freedom),
-            (_hidden_variance(b)[in_b], b.degrees_of_freedom),
-            (resampled.var(axis=0), min(a.degrees_of_freedom, b.degrees_of_freedom)),
-            (np.full(present.sum(), _ROUNDING**2), 1.0),
-        ]
-        variance = np.sum([part for part, _ in parts], axis=0)
-        se = np.sqrt(variance)
-        df = variance**2 / np.sum([part**2 / freedom for part, freedom in parts], axis=0)  # Satterthwaite.
-    names = [name for name, there in zip(factors, present, strict=True) if there]
-    columns = (values.tolist() for values in (a.weights[in_a], b.weights[in_b], se, df))
-    lacking = [factors[k] for k in np.flatnonzero(first.present != second.present)]
-    return Contrast(
-        [Difference(*row) for row in zip(names, *columns, strict=True)], design, obstacle, lacking
-    )
+    weights = first.weights[shared[0]], second.weights[shared[1]]
+    if first.units.obstacle or second.units.obstacle:
+        return Difference(*weights, *np.full((2, len(shared[0])), np.nan))
+    over_pictures = samples_pictures(first.units, second.units)
+    sides = [
+        (sample.units, sign * _influence(sample, over_pictures)[:, own])
+        for sign, sample, own in zip((1, -1), (first, second), shared, strict=True)
+    ]
+    variance, freedom = sampling_variance(sides, over_pictures)
+    # No weight is known better than to one fixation, even where nobody looked at the map.
+    return Difference(*weights, np.sqrt(variance + 1 / min(len(each) for _, each in sides) ** 2), freedom)
 
 
-def _moves(sample: Sample) -> Floats:
-    return sample.left_out_weights - sample.weights
-
-
-def _jackknife(
-    moves_a: Floats, moves_b: Floats, paired_a: np.ndarray, paired_b: np.ndarray
-) -> list[tuple[Floats, float]]:
-    """Return the variance and degrees of freedom from those in both conditions, and from those in either."""
-    parts = []
-    for moves in (moves_a[paired_a] - moves_b[paired_b], moves_a[~paired_a], moves_b[~paired_b]):
-        if len(moves) > 1:
-            parts.append(((len(moves) - 1) * moves.var(axis=0), len(moves) - 1.0))
-        elif len(moves):
-            parts.append((moves[0] ** 2, 1.0))
-    return parts
-
-
-def _hidden_variance(sample: Sample) -> Floats:
-    """A weight held at 0 or 1 does not move in a jackknife, yet it is uncertain. Take that from its interval."""
-    hidden = np.zeros(len(sample.weights))
-    seen = (len(sample.people) - 1) * sample.left_out_weights.var(axis=0)
-    for k in np.flatnonzero((sample.weights < _ROUNDING) | (sample.weights > 1 - _ROUNDING)).tolist():
-        low, high = weight_interval(sample, [k])
-        hidden[k] = max(0, ((high - low) / critical_t(sample.degrees_of_freedom)) ** 2 - seen[k])
-    return hidden
+def _influence(sample: Sample, over_pictures: bool) -> Floats:
+    """A weight near 0 is taken as free to pass it, which errs on the safe side. One that is firmly at 0 is held."""
+    influence = sample.influence()
+    error = np.sqrt(sampling_variance([(sample.units, influence)], over_pictures)[0])
+    held = (sample.weights == 0) & (influence.sum(axis=0) < -_FIRMLY_ZERO * error)
+    return sample.influence(held) if held.any() else influence

@@ -1,54 +1,99 @@
 """The weights of a mixture of fixed densities, by expectation-maximisation (Vincent et al., 2009).
 
-The log-likelihood is concave, but plain EM crawls where maps are alike or a weight nears zero. So each EM
-step is followed by a Newton step, kept only as far as it raises the likelihood. The maximum is the same.
+Plain EM crawls where maps are alike or a weight nears zero. So each EM step is followed by a Newton step, kept
+only as far as it raises the likelihood. The maximum is the same. Where a fixation's picture lacks a factor, the
+other factors share that one's weight in their own proportions.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
+from numba import njit
 
-from gazemix.analysis.mixture.compiling import compiled
-from gazemix.analysis.mixture.grid import Floats
+from gazemix.analysis.gaze.trace import Floats, Indices
 
+F = TypeVar("F", bound=Callable[..., Any])
 _TOLERANCE = 1e-9  # On the gradient, which bounds the log-likelihood per fixation that is still to be gained.
+_FOLD_TOLERANCE = 1e-5
 _MOST_STEPS = 200
 _RIDGE = 1e-9  # Keeps the Newton step finite where two maps are the same.
+_TINY = 1e-12  # Keeps the weights of a picture's own factors from all reaching zero.
 
 
-def fit_weights(densities: Floats, counts: Floats) -> Floats:
-    """Return the weights of highest likelihood.
+def compiled(function: F, fastmath: bool = False) -> F:
+    """numba keeps the code beside the package or, if that is read-only, in the user's cache folder."""
+    try:
+        return njit(function, cache=True, fastmath=fastmath, error_model="numpy", nogil=True)
+    except RuntimeError:  # Neither can be written, as on some cluster nodes.
+        return njit(function, fastmath=fastmath, error_model="numpy", nogil=True)
+
+
+def fit_weights(densities: Floats, counts: Floats, start: Floats | None = None) -> Floats:
+    """Return the weights of highest likelihood, as they stand on a picture that has every factor.
 
     Parameters
     ----------
     densities
-        Fixations x factors: each factor's density at each fixation. Every row needs a positive entry.
+        Fixations x factors: each factor's density at each fixation, or NaN where the picture lacks the factor.
+        Every row needs a positive entry.
     counts
         How much each fixation counts. 0 leaves it out.
+    start
+        Weights near the answer, which save steps.
     """
-    weights = np.full(densities.shape[1], 1 / densities.shape[1])
-    _climb(np.ascontiguousarray(densities, np.float64), counts / counts.sum(), weights)
+    even = np.full(densities.shape[1], 1 / densities.shape[1])
+    weights = even if start is None else 0.999 * start + 0.001 * even
+    _climb(np.ascontiguousarray(densities, np.float64), counts / counts.sum(), weights, _TOLERANCE)
+    return weights
+
+
+def mixed(densities: Floats, weights: Floats) -> Floats:
+    """Return the mixture's density at each fixation. `weights` may have a row for each."""
+    shares = ~np.isnan(densities) * (weights + _TINY)
+    return np.nansum(shares * densities, axis=1) / shares.sum(axis=1)
+
+
+def weights_without(densities: Floats, counts: Floats, folds: Indices) -> Floats:
+    """Return folds x factors: the weights when each fold of fixations is left out."""
+    densities = np.ascontiguousarray(densities, np.float64)
+    weights = np.tile(
+        0.999 * fit_weights(densities, counts) + 0.001 / densities.shape[1], (folds.max() + 1, 1)
+    )
+    for fold, own in enumerate(weights):
+        shares = counts * (folds != fold)
+        _climb(densities, shares / shares.sum(), own, _FOLD_TOLERANCE)
     return weights
 
 
 @compiled
-def _climb(densities: Floats, shares: Floats, weights: Floats) -> None:
+def _climb(densities: Floats, shares: Floats, weights: Floats, tolerance: float) -> None:
     size = len(weights)
-    pull, target, trial, curvature = np.empty(size), np.empty(size), np.empty(size), np.empty((size, size))
+    pull, exposure, curvature = np.empty(size), np.empty(size), np.empty((size, size))
+    target, trial = np.empty(size), np.empty(size)
     for _ in range(_MOST_STEPS):
-        _derivatives(densities, shares, weights, pull, curvature)
-        steepest = 0.0
+        _derivatives(densities, shares, weights, pull, exposure, curvature, False)
+        steepest = total = 0.0
         for k in range(size):
-            steepest = max(steepest, pull[k] - 1)
-            weights[k] *= pull[k]  # The EM step: each factor's mean responsibility.
-        if steepest < _TOLERANCE:
+            ratio = pull[k] / exposure[k] if exposure[k] > 0 else 0.0
+            steepest = max(steepest, ratio - 1)
+            weights[k] *= ratio  # The EM step: each factor's mean responsibility.
+            total += weights[k]
+        for k in range(size):
+            weights[k] /= total
+        if steepest < tolerance:
             return
-        _derivatives(densities, shares, weights, pull, curvature)
+        before = _derivatives(densities, shares, weights, pull, exposure, curvature, True)
+        for k in range(size):
+            pull[k] -= exposure[k]
         _newton_target(weights, pull, curvature, target)
-        before, step = _objective(densities, shares, weights), 1.0
+        step = 1.0
         while step > 1e-6:
+            total = 0.0
             for k in range(size):
                 trial[k] = weights[k] + step * (target[k] - weights[k])
-            if _objective(densities, shares, trial) >= before - 1e-13:
-                total = trial.sum()
+                total += trial[k]
+            if total > 0 and _log_likelihood(densities, shares, trial) >= before - 1e-13:
                 for k in range(size):
                     weights[k] = trial[k] / total
                 break
@@ -56,47 +101,71 @@ def _climb(densities: Floats, shares: Floats, weights: Floats) -> None:
 
 
 @compiled
-def _objective(densities: Floats, shares: Floats, weights: Floats) -> float:
-    """Return the mean log-likelihood less the weights' sum. Its maximum has that sum at 1 by itself."""
-    value = -weights.sum()
+def _log_likelihood(densities: Floats, shares: Floats, weights: Floats) -> float:
+    value = 0.0
     for i in range(len(shares)):
         if shares[i] > 0:
-            mixed = 0.0
+            height = total = 0.0
             for k in range(len(weights)):
-                mixed += weights[k] * densities[i, k]
-            value += shares[i] * np.log(mixed)
+                if densities[i, k] >= 0:
+                    height += weights[k] * densities[i, k]
+                    total += weights[k]
+            value += shares[i] * np.log(height / total) if height > 0 else -np.inf
     return value
 
 
 @compiled
-def _derivatives(densities: Floats, shares: Floats, weights: Floats, pull: Floats, curvature: Floats) -> None:
-    """Fill in the log-likelihood's gradient, and the lower triangle of minus its Hessian."""
+def _derivatives(
+    densities: Floats,
+    shares: Floats,
+    weights: Floats,
+    pull: Floats,
+    exposure: Floats,
+    curvature: Floats,
+    bend: bool,
+) -> float:
+    """Fill in the gradient, as `pull` less `exposure`. With `bend`, also the lower triangle of minus the Hessian.
+
+    The likelihood does not depend on the weights' sum, so the curvature starts at 1, which holds that sum still.
+    """
+    size, value = len(weights), 0.0
+    score = np.empty(size)
     pull.fill(0)
-    curvature.fill(0)
+    exposure.fill(0)
+    curvature.fill(1)
     for i in range(len(shares)):
         if shares[i] > 0:
-            mixed = 0.0
-            for k in range(len(weights)):
-                mixed += weights[k] * densities[i, k]
-            inverse = 1 / mixed
-            for k in range(len(weights)):
-                part = shares[i] * densities[i, k] * inverse
-                pull[k] += part
-                for j in range(k + 1):
-                    curvature[k, j] += part * densities[i, j] * inverse
+            height = total = 0.0
+            for k in range(size):
+                if densities[i, k] >= 0:
+                    height += weights[k] * densities[i, k]
+                    total += weights[k]
+            height, total = 1 / height, 1 / total
+            for k in range(size):
+                score[k] = 0.0
+                if densities[i, k] >= 0:
+                    pull[k] += shares[i] * densities[i, k] * height
+                    exposure[k] += shares[i] * total
+                    score[k] = densities[i, k] * height - total
+            if bend:
+                value += shares[i] * np.log(total / height)
+                for k in range(size):
+                    for j in range(k + 1):
+                        curvature[k, j] += shares[i] * score[k] * score[j]
+    return value
 
 
 @compiled
-def _newton_target(weights: Floats, pull: Floats, curvature: Floats, target: Floats) -> None:
+def _newton_target(weights: Floats, gradient: Floats, curvature: Floats, target: Floats) -> None:
     """Walk toward the peak of the quadratic model, leaving at zero each weight that reaches it."""
     size = len(weights)
     free, system = np.empty(size), np.empty((size, size + 1))
     for k in range(size):
         target[k] = weights[k]
-        free[k] = 1.0 if weights[k] > 0 or pull[k] > 1 else 0.0
+        free[k] = 1.0 if weights[k] > 0 or gradient[k] > 0 else 0.0
     for _ in range(size):
         for k in range(size):
-            slope = pull[k] - 1
+            slope = gradient[k]
             for j in range(size):
                 bend = curvature[max(k, j), min(k, j)]
                 slope -= bend * (target[j] - weights[j])

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.mixture.compiling import compiled
-from gazemix.analysis.mixture.grid import Floats
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.mixture.em import compiled
 
 Singles = NDArray[np.float32]
 _MOST_STEPS = 300

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.mixture.gaussian_em import Singles, moments_inside, run_em, seed_modes
-from gazemix.analysis.mixture.grid import Floats
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.geometry import inside
 

@@ -1,76 +1,84 @@
 """How well a mixture predicts participants whom it was not fitted to, in bits per fixation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from gazemix.analysis.mixture.em import fit_weights
-from gazemix.analysis.mixture.grid import Floats, Grid
-from gazemix.analysis.mixture.intervals import Sample, critical_t
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.mixture.em import mixed, weights_without
+from gazemix.analysis.mixture.weights import Units
 
-FULL, CENTRE, CEILING = "full model", "centre alone", "other observers"
-CEILING_KERNELS_DEG = (0.5, 1.0, 2.0)
+Row = dict[str, object]
+FULL, CENTRE, CEILING, PAPER = "full model", "centre alone", "other observers", "independent fixations"
 FOLDS = 10
 
 
-def held_out_bits(densities: Floats, groups: NDArray[np.intp], counts: Floats, folds: int = FOLDS) -> Floats:
-    """Return each fixation's bits over a uniform density, with weights fitted without its fold of `groups`."""
-    fold_of = np.unique(groups, return_inverse=True)[1] % folds
-    positive = densities + 1e-9
-    predicted = np.empty(len(counts))
-    for fold in range(fold_of.max() + 1):
-        test = fold_of == fold
-        # One imagined fixation that no map explains keeps a single stray one from costing infinitely many bits.
-        doubt = 1 / (np.count_nonzero(~test) + 1)
-        predicted[test] = (1 - doubt) * positive[test] @ fit_weights(positive, counts * ~test) + doubt
-    return np.log2(predicted)
+def held_out_bits(densities: Floats, units: Units) -> Floats:
+    """Return each fixation's bits over a uniform density, with weights fitted without its fold of participants."""
+    folds = np.unique(units.people, return_inverse=True)[1] % FOLDS
+    predicted = mixed(densities + 1e-9, weights_without(densities + 1e-9, units.counts, folds)[folds])
+    # One imagined fixation that no map explains keeps a single stray one from costing infinitely many bits.
+    doubt = 1 / (len(folds) - np.bincount(folds)[folds] + 1)
+    return np.log2((1 - doubt) * predicted + doubt)
 
 
-def others_densities(grid: Grid, xy: Floats, participants: NDArray[np.intp], counts: Floats) -> Floats:
-    """Return, for each fixation and kernel width, the density of all other participants' fixations there."""
-    result = np.full((len(xy), len(CEILING_KERNELS_DEG)), np.nan)
-    people = [np.flatnonzero(participants == person) for person in np.unique(participants)]
-    for column, sigma in enumerate(CEILING_KERNELS_DEG if len(people) > 1 else ()):
-        everyone = grid.look_up(grid.kernels(xy, sigma, counts), xy)
-        for rows in people:
-            own = grid.look_up(grid.kernels(xy[rows], sigma, counts[rows]), xy[rows])
-            result[rows, column] = np.maximum(everyone[rows] - own, 0) / (counts.sum() - counts[rows].sum())
-    return result
+def compare_models(
+    densities: Floats, units: Units, factors: Sequence[str], others: Floats, independent: Floats | None
+) -> list[Row]:
+    """Score the full model, each factor left out, the centre alone and the ceiling of `others`, under one kernel.
 
-
-def compare_models(sample: Sample, factors: Sequence[str], others: Floats) -> list[dict[str, object]]:
-    """Score the full model, each factor left out, the centre alone and the ceiling of other observers.
-
-    `loss` is what a model predicts less well than the full one. Its interval has the participant as its unit.
+    `independent` are the densities of the paper's model. `loss` is what a model predicts less well than the full one.
     """
-    if len(sample.people) < 2:
+    if units.sizes["participants"] < 2:
         return []
-    centre = sample.densities[:, [factors.index("random"), factors.index("centrality")]]
-    models = {FULL: sample.densities}
-    models |= {f"without {name}": np.delete(sample.densities, k, axis=1) for k, name in enumerate(factors)}
+    centre = densities[:, [factors.index("random"), factors.index("centrality")]]
+    models = {FULL: densities}
+    models |= {f"without {name}": np.delete(densities, k, axis=1) for k, name in enumerate(factors)}
     models[CENTRE] = centre
     if not np.isnan(others).all():
-        # Where nobody else saw the picture, the best guess from other observers is the centre.
-        models[CEILING] = np.hstack(
-            [centre, np.where(np.isnan(others), centre.mean(axis=1)[:, None], others)]
-        )
-    bits = {
-        name: held_out_bits(columns, sample.participants, sample.counts) for name, columns in models.items()
-    }
-    rows: list[dict[str, object]] = []
-    for name, values in bits.items():
-        loss, margin = _mean_and_margin(sample, bits[FULL] - values)
-        mean = float(np.average(values, weights=sample.counts))
-        rows.append(
-            {"model": name, "bits": mean, "loss": loss, "loss_low": loss - margin, "loss_high": loss + margin}
-        )
+        models[CEILING] = np.hstack([centre, others])
+    if independent is not None:
+        models[PAPER] = independent
+    bits = np.column_stack([held_out_bits(columns, units) for columns in models.values()])
+    means, (losses, margins) = np.average(bits, 0, units.counts), units.mean(bits[:, :1] - bits)
+    return [
+        {"model": name, "bits": mean, "loss": loss, "loss_low": loss - margin, "loss_high": loss + margin}
+        for name, mean, loss, margin in zip(models, means, losses, margins, strict=True)
+    ]
+
+
+def factor_bits(
+    densities: Floats, units: Units, factors: Sequence[str], borrowed: Mapping[str, Floats]
+) -> list[Row]:
+    """Divide what each factor adds to the uniform one into its own bits and those that other factors have too.
+
+    `borrowed` gives a factor's densities where each picture has the map of another. A map that does no better than
+    that says nothing about its own picture.
+    """
+    if units.sizes["participants"] < 2:
+        return []
+    full, rows = held_out_bits(densities, units), []
+    for k, name in list(enumerate(factors))[1:]:
+        own = full - held_out_bits(np.delete(densities, k, axis=1), units)
+        alone = held_out_bits(densities[:, [0, k]], units) - held_out_bits(densities[:, :1], units)
+        swapped = np.full(len(full), np.nan)
+        if name in borrowed and not np.isnan(borrowed[name]).all():
+            changed = densities.copy()
+            changed[:, k] = np.where(np.isnan(borrowed[name]), densities[:, k], borrowed[name])
+            swapped = full - held_out_bits(changed, units)
+        means, margins = units.mean(np.column_stack([own, alone - own, swapped]))
+        row: Row = {"factor": name}
+        for kind, mean, margin in zip(("own", "shared", "over_other_picture"), means, margins, strict=True):
+            row |= {kind: mean, f"{kind}_low": mean - margin, f"{kind}_high": mean + margin}
+        beats = means[2] - margins[2]
+        rows.append(row | {"beats_other_picture": None if np.isnan(beats) else bool(beats > 1e-4)})
     return rows
 
 
-def _mean_and_margin(sample: Sample, values: Floats) -> tuple[float, float]:
-    mean = float(np.average(values, weights=sample.counts))
-    if sample.obstacle:
-        return mean, np.nan
-    error = np.sqrt(sample.variance_of_sum(values)) / sample.counts.sum()
-    return mean, float(critical_t(sample.degrees_of_freedom) * error)
+def mean_bits(held_out: pd.DataFrame) -> pd.Series:
+    """Average each model over conditions. Leaving out a factor that a condition lacks costs it nothing."""
+    full = held_out["model"] == FULL
+    loss = held_out.groupby("model", sort=False)["loss"].agg(["sum", "mean"])
+    without = loss.index.str.startswith("without ")
+    return held_out.loc[full, "bits"].mean() - loss["mean"].mask(without, loss["sum"] / full.sum())

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtrit
 
-from gazemix.analysis.mixture.grid import Density, Floats
-from gazemix.analysis.mixture.intervals import LEVEL, Sample, critical_t
+from gazemix.analysis.gaze.density import Density
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.mixture.weights import LEVEL, Sample, Units, critical_t
 
 POWER = 0.8
 _STUDIES = 200
@@ -37,7 +38,7 @@ class Population:
             for c, n in zip(self._cumulative, counts.sum(axis=0), strict=True)
         ]
         who = np.concatenate([np.repeat(np.arange(len(people)), column) for column in counts.T])
-        return Sample(self._densities[np.concatenate(cells)], who, np.ones(len(who)))
+        return Sample(self._densities[np.concatenate(cells)], Units(who, 0 * who, np.ones(len(who))))
 
 
 def weight_spread(

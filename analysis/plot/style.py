@@ -1,6 +1,7 @@
 """Charts in one colour-blind safe style, embedded in a report and saved as vector files."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,28 +36,44 @@ class Image:
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure being drawn."""
+    """A figure, and what a reader must know of it."""
 
     figure: "Figure"
+    caption: str = ""
 
-    def image(self, caption: str, file: Path | None = None) -> Image:
+    def captioned(self, caption: str) -> "Chart":
+        return Chart(self.figure, caption)
+
+    def image(self, caption: str = "", file: Path | None = None) -> Image:
         """Render as SVG, and save it as `file` too."""
         buffer = io.BytesIO()
-        self.figure.savefig(buffer, format="svg", metadata={"Date": None})
+        with _styled():
+            self.figure.savefig(buffer, format="svg", metadata={"Date": None})
         if file:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(buffer.getvalue())
-        return Image(buffer.getvalue(), "image/svg+xml", caption)
+        return Image(buffer.getvalue(), "image/svg+xml", caption or self.caption)
+
+    def on_screen(self) -> "Figure":
+        """Hand the figure to pyplot, so that a notebook or `pyplot.show` shows it."""
+        from matplotlib import pyplot
+
+        return pyplot.figure(FigureClass=lambda **_: self.figure)  # type: ignore[arg-type]
 
 
 @contextmanager
 def chart(width_in: float, height_in: float) -> Iterator[Chart]:
-    """Yield an empty chart. Draw on its figure and call its `image` inside the block."""
-    import warnings
-
-    from matplotlib import rc_context
+    """Yield an empty chart. Draw on its figure inside the block."""
     from matplotlib.figure import Figure
+
+    with _styled():
+        yield Chart(Figure(figsize=(width_in, height_in), layout="constrained"))
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    from matplotlib import rc_context
 
     with rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser's fonts draw the text.
-        yield Chart(Figure(figsize=(width_in, height_in), layout="constrained"))
+        yield

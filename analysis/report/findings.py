@@ -1,22 +1,29 @@
-"""The report's findings and its methods paragraph, written from what was really fitted."""
+"""The mixture's findings in plain words, written from what was really fitted."""
 
-from importlib.metadata import version
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from gazemix.analysis.mixture.comparisons import ACROSS
-from gazemix.analysis.mixture.factors import SILHOUETTE
-from gazemix.analysis.mixture.held_out import CEILING, CENTRE, FOLDS, FULL
-from gazemix.analysis.mixture.intervals import FEWEST_FIXATIONS, FEWEST_PARTICIPANTS
-from gazemix.analysis.mixture.map_contrasts import PERMUTATIONS
-from gazemix.analysis.mixture.pipeline import Fitted
-from gazemix.analysis.mixture.widths import LADDER_DEG, MOST_PICTURES
+from gazemix.analysis.dataset import CARRIED_OVER, FIRST
+from gazemix.analysis.mixture.contrasts import ACROSS, THESE_PICTURES
+from gazemix.analysis.mixture.fit import MixtureFit
+from gazemix.analysis.mixture.held_out import CEILING, CENTRE, FULL, mean_bits
+from gazemix.analysis.mixture.weights import FEWEST_FIXATIONS, FEWEST_PARTICIPANTS, LEVEL
+from gazemix.protocols.changes import listed
 
+Tables = Mapping[str, pd.DataFrame]
 _MOST_LISTED = 4
-_RULES = {
-    "clip": "clipped at zero",
-    "square": "clipped at zero and squared",
-    "half-peak": "cut at half its peak",
+_AS_WELL_BITS = 0.01  # Another choice fits about as well if it loses less than this.
+_ROOM_BITS = (
+    0.1  # Other observers must lie this far above the centre for a share of the way to mean anything.
+)
+_CHOICES = {
+    "centre_width": "a centre of {} of the picture's size",
+    "fovea_deg": "a fovea of {}°",
+    "saliency_power": "raising the saliency map to the power {}",
+    "saliency_model": "the saliency model '{}'",
+    "to_density": "the rule '{}' for Bubbles maps",
+    "spread_deg": "blurring the built-in maps by {}°",
 }
 
 
@@ -24,142 +31,144 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def mean_bits(held_out: pd.DataFrame) -> pd.Series:
-    """Average each model over conditions. Leaving out a factor that a condition lacks costs it nothing."""
-    full = held_out["model"] == FULL
-    loss = held_out.groupby("model", sort=False)["loss"].agg(["sum", "mean"])
-    without = loss.index.str.startswith("without ")
-    return held_out.loc[full, "bits"].mean() - loss["mean"].mask(without, loss["sum"] / full.sum())
+def explained(tables: Tables) -> tuple[pd.Series, float | None]:
+    """Return each model's held-out bits, and the share of the way from the centre alone to other observers."""
+    bits = mean_bits(tables["overall_held_out" if "overall_held_out" in tables else "held_out"])
+    room = bits.get(CEILING, -float("inf")) - bits[CENTRE]
+    return bits, max(0.0, (bits[FULL] - bits[CENTRE]) / room) if room > _ROOM_BITS else None
 
 
 def mean_sensitivity(sensitivity: pd.DataFrame) -> pd.DataFrame:
-    """Return the mean change of each factor's weight under each other choice, and the largest single one."""
-    choices = sensitivity.groupby(["setting", "value"], sort=False)["change"]
+    """Return the mean change of each factor's weight under each choice, the largest single one, and that of the fit."""
+    choices = sensitivity.groupby(["setting", "value"], sort=False)
     means = sensitivity.pivot_table("change", ["setting", "value"], "factor", sort=False)
-    return (
-        means.assign(**{"largest in one condition": choices.agg(lambda c: c.abs().max())})
-        .sort_index()
-        .reset_index()
+    further = {
+        "largest in one condition": choices["change"].agg(lambda c: c.abs().max()),
+        "bits": choices["bits_change"].mean(),
+    }
+    return means.assign(**further).sort_index().reset_index()
+
+
+def mixture_findings(fit: MixtureFit, tables: Tables) -> list[str]:
+    """Say how much the maps explain, how they divide it, what differs, and what the reader must beware of."""
+    return [*_explained(fit, tables), _shares(fit, tables), *_contrasts(tables), *_cautions(fit, tables)]
+
+
+def _explained(fit: MixtureFit, tables: Tables) -> Iterator[str]:
+    if not len(tables["held_out"]):
+        return
+    bits, share = explained(tables)
+    kernel = ", each with the same saccade kernel" * fit.model.sequential
+    figures = f"For a new participant they gain {bits[FULL]:.2f} bits per fixation over chance. The centre alone gains "
+    figures += f"{bits[CENTRE]:.2f}" + ("" if share is None else f" and other observers {bits[CEILING]:.2f}")
+    if share is None:
+        yield f"Other observers say too little about someone's gaze to judge the maps by. {figures}{kernel}."
+    elif share >= 1:
+        yield f"The maps predict gaze as well as other observers do. {figures}{kernel}."
+    else:
+        yield (
+            f"The maps explain {share:.0%} of the way from the centre alone to what other observers' gaze predicts. "
+            f"{figures}{kernel}."
+        )
+
+
+def _shares(fit: MixtureFit, tables: Tables) -> str:
+    weights = tables["overall_weights" if fit.pooled and not fit.across else "weights"]
+    conditions = len(weights) // len(fit.factors)
+    means = (
+        weights.groupby("factor")["weight"].sum(min_count=1).dropna().sort_values(ascending=False)
+        / conditions
     )
+    over = f", on average over {conditions:,} conditions," if conditions > 1 else ""
+    these = f" {THESE_PICTURES}" * (len(fit.model.rows) > 1 and not fit.model.units.samples_pictures)
+    random = (
+        " Random is only the gaze that falls far from every map, and not all that is unexplained."
+        * bool(means["random"] < 0.1)
+    )
+    shares = ", ".join(f"{name} {weight:.0%}" for name, weight in means.items())
+    return f"Among these maps{over or ','} the fixations{these} divide into {shares}.{random}"
 
 
-def findings(fitted: Fitted) -> list[str]:
-    """Say in plain words what the weights, contrasts and checks show."""
-    tables, weights = fitted.tables, fitted.tables["weights"]
-    conditions = len(weights) // len(fitted.model.factors)
-    summary = weights.groupby("factor")["weight"].agg(["sum", "count"]).sort_values("sum", ascending=False)
-    shares = [
-        f"{name} {total / conditions:.0%}"
-        + (f" ({total / there:.0%} in the {there:.0f} with such a map)" if there < conditions else "")
-        for name, (total, there) in summary[summary["count"] > 0].iterrows()
-    ]
-    opening = f"On average over {conditions} conditions, the" if conditions > 1 else "The"
-    said = [f"{opening} fixations divide into {', '.join(shares)}.", *_contrast_findings(tables["contrasts"])]
-    if len(tables["held_out"]):
-        bits = mean_bits(tables["held_out"])
-        ceiling = f", and other observers' fixations {bits[CEILING]:.2f}" if CEILING in bits else ""
-        said.append(
-            f"For a new participant the factors gain {bits[FULL]:.2f} bits per fixation over chance. "
-            f"The centre alone gains {bits[CENTRE]:.2f}{ceiling}."
+def _contrasts(tables: Tables) -> Iterator[str]:
+    tested, maps = tables["contrasts"].dropna(subset="p_corrected"), tables["map_contrasts"]
+    found = tested[tested["p_corrected"] < 1 - LEVEL].sort_values("p_corrected")
+    leading = found.drop_duplicates(["first", "second"]).head(_MOST_LISTED)
+    for row in leading.itertuples():
+        where = [row.within] * (row.within != "all") + ["across pictures"] * (
+            row.family.endswith(ACROSS) and THESE_PICTURES not in row.note
+        )
+        where += [THESE_PICTURES if row.pictures > 1 else "on this picture"] * (THESE_PICTURES in row.note)
+        yield (
+            f"The {row.factor} weight is {'higher' if row.difference > 0 else 'lower'} for '{row.first}' than for "
+            f"'{row.second}'{' (' + ', '.join(where) + ')' if where else ''}: {row.first_weight:.2f} against "
+            f"{row.second_weight:.2f}, a difference of {row.difference:+.2f} ({row.ci_low:+.2f} to "
+            f"{row.ci_high:+.2f}), "
+            f"corrected {_p(row.p_corrected)}."
+        )
+    if len(found) > len(leading):
+        yield f"In all, {len(found):,} of {len(tested):,} differences in weight are significant after correction."
+    elif len(tested) and not len(found):
+        yield f"None of the {len(tested):,} differences in weight between conditions is significant after correction."
+    if len(differing := maps[maps["p_corrected"] < 1 - LEVEL].drop_duplicates(["first", "second"])):
+        pairs, regions = (
+            listed((f"'{row.first}' and '{row.second}'" for row in differing.itertuples()), _MOST_LISTED),
+            tables["difference_regions"],
+        )
+        places = (
+            f", in {count(len(regions), 'region')} on {count(regions['image'].nunique(), 'picture')}"
+            if len(regions)
+            else ""
+        )
+        yield f"On these pictures, the fixation maps differ between {pairs}{places}."
+
+
+def _cautions(fit: MixtureFit, tables: Tables) -> Iterator[str]:
+    if len(kernel := tables["kernel"]):
+        span = " to ".join(dict.fromkeys(f"{end:.1f}°" for end in kernel["median_deg"].agg(["min", "max"])))
+        paper = tables["overall_paper_weights" if fit.pooled and not fit.across else "paper_weights"]
+        yield (
+            f"Each fixation was reached through a saccade kernel with a median length of {span}. The paper's model, "
+            f"which has none, gives centrality {paper.loc[paper['factor'] == 'centrality', 'weight'].mean():.0%}."
+        )
+    bits = tables["factor_bits"].dropna(subset="beats_other_picture")
+    weights = tables["weights"].groupby("factor")["weight"].mean()
+    if weak := [
+        name
+        for name, beats in bits.groupby("factor")["beats_other_picture"]
+        if not beats.any() and weights[name] >= 0.1
+    ]:
+        yield (
+            f"Another picture's map does about as well for {listed(weak)}, so that weight may not be about what a "
+            "picture shows."
         )
     for joint, rows in list(tables["alike"].groupby("factors"))[:_MOST_LISTED]:
-        said.append(
+        yield (
             f"The maps of {joint} are too alike to be told apart in {count(len(rows), 'condition')}. "
             f"Report their joint weight there ({rows['weight'].mean():.2f} on average)."
         )
-    random = weights[weights["factor"] == "random"]
-    if bare := int(random["ci_low"].isna().sum()):
-        said.append(
+    if bare := int(tables["weights"].query("factor == 'random'")["ci_low"].isna().sum()):
+        yield (
             f"No interval is given for {count(bare, 'condition')} with fewer than {FEWEST_PARTICIPANTS} "
             f"participants or {FEWEST_FIXATIONS} fixations."
         )
-    changes = tables["sensitivity"].groupby(["setting", "value", "factor"])["change"].mean()
-    setting, value, factor = changes.abs().idxmax()
-    said.append(
-        f"Of the choices that the method leaves open, setting {setting} to {value} would matter most. It moves "
-        f"the {factor} weight by {changes[setting, value, factor]:+.2f} on average."
-    )
-    return said
+    if len(offsets := tables["offsets"]):
+        sizes = (offsets["x_deg"] ** 2 + offsets["y_deg"] ** 2) ** 0.5
+        yield (
+            f"The gaze of {listed(offsets['participant'][sizes >= min(0.5, sizes.max())])} lay up to "
+            f"{sizes.max():.1f}° beside the others' on picture after picture. All gaze was recentred."
+        )
+    changes = tables["sensitivity"].groupby(["setting", "value", "factor"])[["change", "bits_change"]].mean()
+    if len(rivals := changes.loc[changes["bits_change"] > -_AS_WELL_BITS, "change"]):
+        setting, value, factor = choice = rivals.abs().idxmax()
+        yield (
+            f"Of the other choices that fit about as well, {_CHOICES[setting].format(value)} would matter "
+            "most. It moves "
+            f"the {factor} weight by {rivals[choice]:+.2f} on average."
+        )
+    for why, number in tables["dropped"].groupby("reason")["fixations"].sum().items():
+        if why not in (FIRST, CARRIED_OVER):
+            yield f"{count(number, 'fixation')} left out: {why}."
 
 
-def _contrast_findings(contrasts: pd.DataFrame) -> list[str]:
-    tested = contrasts.dropna(subset="p_corrected")
-    if not len(tested):
-        return []
-    found = tested[tested["p_corrected"] < 0.05].sort_values("p_corrected")
-    if not len(found):
-        return [
-            f"None of the {len(tested):,} differences between conditions is significant after correction."
-        ]
-    said = []
-    for row in found.drop_duplicates(["first", "second"]).head(_MOST_LISTED).itertuples():
-        where = [row.within] * (row.within != "all") + ["across images"] * row.family.endswith(ACROSS)
-        sides = sorted([(row.first_weight, row.first), (row.second_weight, row.second)], reverse=True)
-        low, high = sorted(map(abs, (row.ci_low, row.ci_high)))
-        p = "p < 0.001" if row.p_corrected < 0.001 else f"p = {row.p_corrected:.3f}"
-        said.append(
-            f"The {row.factor} weight is higher for '{sides[0][1]}' than for '{sides[1][1]}'"
-            f"{' (' + ', '.join(where) + ')' if where else ''}: {sides[0][0]:.2f} against {sides[1][0]:.2f}, "
-            f"a difference of {low:.2f} to {high:.2f}, corrected {p}."
-        )
-    if len(found) > len(said):
-        said.append(
-            f"In all, {len(found):,} of {len(tested):,} differences are significant after correction."
-        )
-    return said
-
-
-def methods(fitted: Fitted) -> str:
-    """Return a paragraph to adapt for a paper."""
-    settings, widths, table = fitted.design.settings, fitted.model.widths, fitted.design.fixations
-    weights, pictures = fitted.tables["weights"], table["image"].nunique()
-    used = set(weights.dropna(subset="weight")["factor"])
-    supplied = sorted({name for scene in fitted.design.scenes.values() for name in scene.supplied})
-    semantic = "semantic" in used - set(supplied)
-    centre = (
-        f"a central Gaussian with standard deviations of {settings.centre_width:.3g} of the width and height"
-    )
-    if c := widths.centre:
-        centre = (
-            f"a Gaussian fitted to the gaze (mean {c.x:.2f}, {c.y:.2f} and standard deviations {c.sd_x:.2f}, "
-            f"{c.sd_y:.2f} of the width and height; correlation {c.correlation:.2f})"
-        )
-    power = f", raised to the power {settings.saliency_power:g}" if settings.saliency_power != 1 else ""
-    densities = [
-        "a uniform density",
-        centre,
-        f"the `{settings.saliency_model}` saliency map{power}",
-        f"an infomax map (Sobel edges, mean shift of radius {settings.cluster_deg:g}°, and a Gaussian of "
-        f"{settings.fovea_deg:g}° on each cluster)",
-        *[f"the Bubbles classification map, {_RULES[settings.to_density]}"] * semantic,
-        *["the silhouette of an object on a plain background"] * (SILHOUETTE in used),
-        *(f"the supplied map `{name}`" for name in supplied),
-    ]
-    chosen = (
-        f", chosen between 0 and {LADDER_DEG[-1]:g}° by the likelihood of held-out participants on "
-        f"{count(min(pictures, MOST_PICTURES), 'picture')}"
-        if settings.spread_deg is None
-        else ""
-    )
-    sentences = [
-        f"With gazemix {version('gazemix')}, {count(len(table), 'fixation')} of "
-        f"{count(table['participant'].nunique(), 'participant')} on {count(pictures, 'picture')}"
-        f"{', weighted by duration,' if settings.weight_by_duration else ''} were fitted for each "
-        f"{' and '.join(fitted.design.by)} as a mixture of fixed densities (Vincent et al., 2009; Couronné et al., "
-        f"2010), by expectation-maximisation with Newton steps. The densities were {'; '.join(densities)}.",
-        f"The widening of the built-in maps (a Gaussian's standard deviation) was {widths.spread_deg:g}°"
-        f"{f' (classification maps: {widths.semantic_deg:g}°)' if semantic else ''}{chosen}.",
-        "The 95 % intervals are profile-likelihood intervals, corrected by the design effect between participants "
-        "(Rao & Scott, 1984) with Student's t"
-        f"{', and widened by the spread of the weights over resampled classification maps' * fitted.model.resampled}.",
-        f"Fit was judged on held-out participants, in up to {FOLDS} folds.",
-        "Gaussian mixtures of 1 to 8 modes, cut at the picture's border, with and without a uniform mode, were "
-        "fitted to the unweighted fixations from 10 starts each and chosen by BIC (Schwarz, 1978).",
-    ]
-    if len(fitted.tables["contrasts"]):
-        sentences.append(
-            "Conditions were contrasted under the same maps by a jackknife over participants, and their fixation "
-            f"maps by {PERMUTATIONS:,} permutations of participants. Intervals and p-values were "
-            "Bonferroni-corrected within each family of contrasts."
-        )
-    return " ".join(sentences).replace("`", "'")
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"

@@ -1,69 +1,115 @@
-"""The gaze part of a study's results: quality, exclusions and the measures of looking."""
+"""The gaze part of the results: quality, exclusions and the measures of looking."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gazemix.analysis.dataset import describe, split
 from gazemix.analysis.gaze import adaptive
-from gazemix.analysis.gaze.areas import MEASURES, measure_areas, study_shapes, trial_shapes
-from gazemix.analysis.gaze.measures import by_participant, fixation_map, time_course, with_modes
-from gazemix.analysis.io.output import write_csv
+from gazemix.analysis.gaze.areas import shapes_of
+from gazemix.analysis.gaze.measures import GazeMeasures
+from gazemix.analysis.io.output import staged, write_csv
 from gazemix.analysis.io.sessions import SessionGaze
 from gazemix.analysis.plot import gaze as figures
-from gazemix.analysis.report.page import Block, Chooser, Gallery, Panel, Table, Text
-from gazemix.protocols.study.gaze import Area, Gaze
-from gazemix.protocols.study.model import Study
+from gazemix.analysis.plot.overlays import thumbnail
+from gazemix.analysis.report.page import Block, Chooser, Gallery, Panel, Section, Table, Text, write_page
+from gazemix.protocols.study.gaze import Gaze
 from gazemix.protocols.text import file_stem
 
-_CONDITION = ["picture", "question"]
 _FOR_READERS = {"picture": "image"}  # As in weights.csv, and as `gazemix fit` reads it.
 
 
 @dataclass(frozen=True)
-class GazeReport:
+class QualityReport:
     quality: list[Block]
     exclusions: list[Block]
-    measures: list[Block]
     methods: str
 
 
-def gaze_report(gazes: Sequence[SessionGaze], study: Study, out: Path) -> GazeReport:
-    """Write the tables and figures of some sessions' gaze in `out`, and return their part of the report."""
+def quality_report(gazes: Sequence[SessionGaze], rules: Gaze, out: Path) -> QualityReport:
+    """Write the tables of some sessions' trials in `out`, and return their part of the report."""
     if not (gazes := [gaze for gaze in gazes if len(gaze.trials)]):
-        return GazeReport([], [], [], "")
-    rules = study.settings.gaze
+        return QualityReport([], [], "")
     trials = pd.concat([gaze.trials for gaze in gazes], ignore_index=True)
     dropped = pd.concat([gaze.dropped for gaze in gazes], ignore_index=True)
-    fixations = pd.concat([gaze.fixations for gaze in gazes], ignore_index=True)
-    fixations = with_modes(fixations, rules.ambient_saccade_deg)
-    imported = {
-        (gaze.trials["participant"][0], n): areas for gaze in gazes for n, areas in gaze.areas.items()
-    }
-    for name, table in {"fixations": fixations, "trials": trials, "dropped": dropped}.items():
-        _save(table, out / f"{name}.csv", digits=7)
-    measures = [
-        *_looking(fixations, trials, study, out),
-        *_areas(fixations, trials, imported, study, out),
-    ]
-    return GazeReport(
-        _quality(trials, out),
-        _exclusions(dropped, trials, out),
-        measures if len(fixations) else [],
-        _methods(trials, dropped, rules),
+    _save(trials, out / "trials.csv", digits=7)
+    _save(dropped[[*dropped.loc[:, :"detail"], "onset_ms", "x", "y"]], out / "dropped.csv", digits=7)
+    return QualityReport(
+        _quality(trials, out), _exclusions(dropped, trials, out), _methods(trials, dropped, rules)
     )
 
 
+def write_measures(measures: GazeMeasures, out: Path) -> None:
+    with staged(out, "measure", inputs=measures.data.files) as stage:
+        write_page(
+            stage / "report.html",
+            "How people looked",
+            [Section("Gaze measures", measures_report(measures, stage / "gaze"))],
+        )
+
+
+def measures_report(measures: GazeMeasures, out: Path) -> list[Block]:
+    """Write the measures' tables, maps and figures in `out`, and return their part of the report."""
+    data, tables, rules = measures.data, measures.tables, measures.data.gaze
+    for name, table in tables.items():
+        _save(table, out / f"{name}.csv", digits=10 if name == "fixations" else 6)
+    (out / "maps").mkdir()
+    for names, heights in measures.maps.items():
+        np.save(out / "maps" / f"{file_stem(*names)}.npy", heights)
+    small = cache(lambda image: thumbnail(data.pictures[image].load()))
+    drawn = sorted(split(data.table, measures.by), key=lambda group: -len(group[1]))[: figures.MOST_DRAWN]
+    panels = []
+    for labels, rows in sorted(drawn, key=lambda group: describe(group[0])):
+        heights, own = measures.maps[tuple(labels.values())], data.table.take(rows)
+        panels.append(
+            Panel(
+                describe(labels),
+                [Gallery(figures.looking(small(labels["image"]), heights, rules.coverage_level, own))],
+            )
+        )
+    legend = "A circle's area is a fixation's duration, and the white one is the first that was kept."
+    if len(panels) < len(measures.maps):
+        legend += (
+            f" These are the {len(panels)} conditions with most fixations. {out.name}/maps has every map."
+        )
+    caption = (
+        f"Coverage is the share of the picture where the fixation map exceeds {rules.coverage_level:g} of its "
+        f"peak. Ambient is the share of fixations that a saccade of over {rules.ambient_saccade_deg:g}° follows."
+    )
+    course: list[Block] = [_table(tables["conditions"], caption, out, "conditions.csv")]
+    if "time-course" in tables:
+        course.append(figures.course(tables["time-course"]).image(file=out / "time-course.svg"))
+    blocks: list[Block] = [
+        Panel("Fixation maps and scanpaths", [Text(legend, "note"), Chooser("Condition", panels)]),
+        Panel("Coverage, and ambient and focal viewing", course),
+    ]
+    if len(tables.get("areas", ())):
+        examples = tables["areas-by-trial"].drop_duplicates("image")[: figures.MOST_DRAWN].to_dict("records")
+        caption = "Means per trial. Looked is the share of trials with a fixation in the area."
+        areas: list[Block] = [
+            Gallery(
+                [
+                    figures.areas(small(row["image"]), row["image"], shapes_of(data.areas, row))
+                    for row in examples
+                ]
+            ),
+            _table(tables["areas"], caption, out, "areas.csv"),
+            _table(tables["transitions"], "Saccades from one area to another.", out, "transitions.csv"),
+        ]
+        blocks.append(Panel("Areas of interest", areas))
+    return blocks
+
+
 def _save(rows: pd.DataFrame, path: Path, digits: int | None = None) -> None:
-    write_csv(rows.rename(columns=_FOR_READERS), path, digits)
+    write_csv(rows if "image" in rows else rows.rename(columns=_FOR_READERS), path, digits)
 
 
 def _table(rows: pd.DataFrame, caption: str, out: Path, name: str) -> Table:
-    _save(rows, out / name, digits=6)
-    shown = rows[[name for name in rows if not name.endswith("_se")]].rename(columns=_FOR_READERS)
-    return Table(shown, caption, f"{out.name}/{name}")
+    return Table(rows[[name for name in rows if not name.endswith("_se")]], caption, f"{out.name}/{name}")
 
 
 def _quality(trials: pd.DataFrame, out: Path) -> list[Block]:
@@ -71,6 +117,7 @@ def _quality(trials: pd.DataFrame, out: Path) -> list[Block]:
     people = trials.groupby("participant")
     counts = people.agg(trials=("kept", "size"), kept=("kept", "sum"), fixations=("fixations", "sum"))
     table = counts.join(people[measures].mean().dropna(axis=1, how="all")).reset_index()
+    _save(table, out / "quality.csv", digits=6)
     said = {
         "loss": "{:.1%} of gaze was lost, blinks included",
         "precision_rms_deg": "successive samples lay {:.2f}° apart (root mean square)",
@@ -97,88 +144,13 @@ def _exclusions(dropped: pd.DataFrame, trials: pd.DataFrame, out: Path) -> list[
         counts = dropped.value_counts(["what", "reason"]).reset_index()
         blocks.append(Table(counts, "What was dropped, and why.", f"{out.name}/dropped.csv"))
     if len(lost):
-        columns = ["participant", "trial", *_CONDITION, "reason", "detail"]
+        columns = ["participant", "trial", "picture", "question", "reason", "detail"]
         blocks.append(
             Table(
                 lost[columns].rename(columns=_FOR_READERS), "The dropped trials.", f"{out.name}/dropped.csv"
             )
         )
     return blocks
-
-
-def _looking(fixations: pd.DataFrame, trials: pd.DataFrame, study: Study, out: Path) -> list[Block]:
-    """Write each condition's fixation map, and describe coverage and ambient and focal viewing."""
-    shown = fixations.merge(trials[["participant", "trial", "width_px", "height_px", "ppd"]])
-    (out / "maps").mkdir(exist_ok=True)
-    rules, rows, panels = study.settings.gaze, [], []
-    drawn = set(shown.value_counts(_CONDITION).index[: figures.MOST_DRAWN])
-    for (picture, question), own in shown.groupby(_CONDITION):
-        x, y, width, height, ppd = (
-            own[name].to_numpy() for name in ("x", "y", "width_px", "height_px", "ppd")
-        )
-        size_deg = np.mean(width / ppd), np.mean(height / ppd)
-        weights = own["duration_ms"].to_numpy() if rules.map_by_duration else np.ones(len(own))
-        heights = fixation_map(
-            x / width * size_deg[0], y / height * size_deg[1], weights, size_deg, rules.map_sigma_deg
-        )
-        np.save(out / "maps" / f"{file_stem(picture, question)}.npy", heights.astype(np.float32))
-        if (picture, question) in drawn:
-            gallery = figures.looking(study, picture, heights, own)
-            panels.append(Panel(f"{picture} · {question}", [gallery]))
-        rows.append((picture, question, len(own), np.mean(heights > rules.coverage_level)))
-    table = pd.DataFrame(rows, columns=[*_CONDITION, "fixations", "coverage"])
-    if fixations["mode"].notna().any():
-        table = table.merge(by_participant(fixations, _CONDITION), how="left")
-    caption = (
-        f"Coverage is the share of the picture where the fixation map exceeds {rules.coverage_level:g} of its "
-        f"peak. Ambient is the share of fixations that a saccade of over {rules.ambient_saccade_deg:g}° follows."
-    )
-    blocks: list[Block] = [_table(table, caption, out, "conditions.csv")]
-    if fixations["mode"].notna().any():
-        course = time_course(fixations, trials["duration_ms"].quantile(0.9))
-        _save(course, out / "time-course.csv", digits=6)
-        blocks.append(figures.course(course, out / "time-course.svg"))
-    legend = "A circle's area is a fixation's duration, and the white one is the first."
-    if len(panels) < len(rows):
-        legend += (
-            f" These are the {len(panels)} conditions with most fixations. {out.name}/maps has every map."
-        )
-    return [
-        Panel("Fixation maps and scanpaths", [Text(legend, "note"), Chooser("Condition", panels)]),
-        Panel("Coverage, and ambient and focal viewing", blocks),
-    ]
-
-
-def _areas(
-    fixations: pd.DataFrame,
-    trials: pd.DataFrame,
-    imported: dict[tuple[str, int], tuple[Area, ...]],
-    study: Study,
-    out: Path,
-) -> list[Block]:
-    if not imported and not study.settings.gaze.areas:
-        return []
-    measures, transitions = measure_areas(fixations, trials, imported, study)
-    _save(measures, out / "areas-by-trial.csv", digits=6)
-    _save(transitions, out / "transitions-by-trial.csv")
-    if measures.empty:
-        return []
-    groups = measures.assign(looked=measures["count"] > 0).groupby([*_CONDITION, "area"])
-    means = groups[["looked", *MEASURES]].mean().reset_index()
-    moves = transitions.groupby([*_CONDITION, "from", "to"])["count"].sum().reset_index()
-    images = []
-    examples = measures.drop_duplicates("picture")[["participant", "trial"]].merge(trials)
-    for trial in examples[examples["picture"].isin(study.pictures)][: figures.MOST_DRAWN].itertuples():
-        own = imported.get((trial.participant, trial.trial), ())
-        shapes = study_shapes(study, trial.picture) + trial_shapes(own, (trial.width_px, trial.height_px))
-        images.append(figures.areas(study, trial.picture, shapes))
-    caption = "Means per trial. Looked is the share of trials with a fixation in the area."
-    blocks: list[Block] = [
-        Gallery(images),
-        _table(means, caption, out, "areas.csv"),
-        _table(moves, "Saccades from one area to another.", out, "transitions.csv"),
-    ]
-    return [Panel("Areas of interest", blocks)]
 
 
 def _methods(trials: pd.DataFrame, dropped: pd.DataFrame, rules: Gaze) -> str:
@@ -195,6 +167,7 @@ def _methods(trials: pd.DataFrame, dropped: pd.DataFrame, rules: Gaze) -> str:
     left_out = "; ".join(f"{n:,} {what}{'s' * (n != 1)} ({reason})" for (what, reason), n in reasons.items())
     return (
         f"Fixations were {how}.{f' They lasted at least {rules.shortest_ms:g} ms.' if rules.shortest_ms else ''} "
+        f"{'An offset that gaze on the centre dot showed over several trials was subtracted. ' * rules.correct_offset}"
         f"A trial was dropped with over {rules.max_loss:.0%} of gaze lost, over {rules.max_precision_deg:g}° of "
         f"sample-to-sample noise, or gaze over {rules.max_offset_deg:g}° from the centre dot. "
         f"{f'Dropped in all: {left_out}. ' if left_out else ''}"

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from gazemix.analysis.report.page import Bullets, Section, Text
 
 _WORKS = (
+    "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). Robust inference with multiway clustering. Journal of "
+    "Business & Economic Statistics, 29(2), 238–249.",
     "Chauvin, A., Worsley, K. J., Schyns, P. G., Arguin, M., & Gosselin, F. (2005). Accurate statistical tests "
     "for smooth classification images. Journal of Vision, 5(9), 659–667.",
     "Couronné, T., Guérin-Dugué, A., Dubois, M., Faye, P., & Marendaz, C. (2010). A statistical mixture method to "

@@ -1,27 +1,27 @@
 """A study's report, and the tables beside it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from gazemix.analysis.gaze.measures import gaze_measures
 from gazemix.analysis.io.output import write_csv
-from gazemix.analysis.mixture.pipeline import Fitted
-from gazemix.analysis.mixture.tables import COLUMNS
-from gazemix.analysis.report.findings import count
-from gazemix.analysis.report.gaze import gaze_report
+from gazemix.analysis.mixture.fit import COLUMNS, MixtureFit
+from gazemix.analysis.report.findings import count, mixture_findings
+from gazemix.analysis.report.gaze import measures_report, quality_report
 from gazemix.analysis.report.mixture import mixture_report
 from gazemix.analysis.report.page import Block, Bullets, Chooser, Panel, Section, Table, Text, write_page
 from gazemix.analysis.report.references import methods_section
 from gazemix.analysis.responses import judgments, mean_ratings, own_ratings
-from gazemix.analysis.results import Results
-from gazemix.analysis.study_steps import Steps
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import Session
 from gazemix.protocols.study.material import FREE_VIEWING
-from gazemix.protocols.study.model import Study
 from gazemix.protocols.text import file_stem
+
+if TYPE_CHECKING:
+    from gazemix.analysis.study import StudyData
 
 _BANNERS = {
     "participants": "",
@@ -30,32 +30,45 @@ _BANNERS = {
 }
 
 
-def write_report(study: Study, steps: Steps, out: Path) -> tuple[Results, list[str]]:
-    """Write all of a study's results in `out`. Return them, and what the user must be warned of."""
-    selection = steps.selection
-    left_out = [*selection.left_out, *steps.broken]
+def write_study(
+    study: "StudyData", fit: MixtureFit | None, mixture: Mapping[str, pd.DataFrame], out: Path
+) -> tuple[dict[str, pd.DataFrame], list[str], list[str]]:
+    """Write all of a study's results in `out`. Return the tables, the findings, and what the user must be warned of."""
+    selection, (_, gazes, broken) = study.selection, study.gaze
+    left_out = [*selection.left_out, *broken]
     refusals = [f"Left out: {each.participant} ({each.task}): {each.reason}" for each in left_out]
     answers = judgments(selection.viewing)
-    if left_out and not (steps.maps or steps.gazes or len(answers)):
+    if left_out and not (study.bubbles_maps or gazes or len(answers)):
         raise GazemixError("\n".join([f"{study.data}: no session can be analysed.", *refusals]))
     tables = {
         "judgments": answers,
         "ratings": mean_ratings(answers),
         "left_out": pd.DataFrame(map(vars, left_out), columns=["participant", "task", "reason"]),
     }
-    findings, bubbles, methods = _bubbles(steps, tables, out)
-    (out / "gaze").mkdir()
-    gaze = gaze_report(steps.gazes, study, out / "gaze")
+    findings, bubbles, methods = _bubbles(study, tables, out)
+    gaze = quality_report(gazes, study.settings.gaze, out / "gaze")
     methods.append(gaze.methods)
     opening: list[Block] = []
     sections: list[Section] = []
-    mixture_tables = {}
-    if steps.fitted:
-        fitted = _with_judgments(steps.fitted, answers)
-        mixture = mixture_report(fitted, out, _planted(selection.viewing))
-        findings = [*mixture.findings, *findings]
-        opening, sections, mixture_tables = [mixture.weights_chart], mixture.sections, mixture.tables
-        methods.append(mixture.methods)
+    measures: list[Block] = []
+    if fit:
+        mixture = {
+            **mixture,
+            "participant_weights": _with_judgments(mixture["participant_weights"], fit, answers),
+        }
+        said = mixture_findings(fit, mixture)
+        if (planted := _planted(mixture["weights"], selection.viewing)) is not None:
+            mixture["planted"], error = (
+                planted,
+                (planted["weight"].fillna(0) - planted["planted"]).abs().mean(),
+            )
+            said.insert(
+                2, f"On average the estimates lie {error:.3f} from the weights planted in the simulation."
+            )
+        report = mixture_report(fit, mixture, out)
+        findings, opening, sections = [*said, *findings], [report.weights_chart], report.sections
+        measures = measures_report(gaze_measures(fit.given, ["image", "question"]), out / "gaze")
+        methods.append(report.methods)
     else:
         tables["weights"] = pd.DataFrame(columns=["image", "question", *COLUMNS["weights"]])
         if selection.viewing:
@@ -79,24 +92,27 @@ def write_report(study: Study, steps: Steps, out: Path) -> tuple[Results, list[s
         Section("Bubbles", bubbles),
         *sections,
         Section("Ratings", [ratings] if len(answers) else []),
-        Section("Gaze measures", gaze.measures),
+        Section("Gaze measures", measures),
         methods_section(methods),
     ]
     banner = _BANNERS[selection.pool]
     write_page(out / "report.html", study.settings.title, page, banner)
-    results = Results(mixture_tables | tables, tuple(findings), study.results / "report.html")
-    return results, [*filter(None, [banner]), *selection.notes, *refusals]
+    return {**mixture, **tables}, findings, [*filter(None, [banner]), *selection.notes, *refusals]
 
 
 def _bubbles(
-    steps: Steps, tables: dict[str, pd.DataFrame], out: Path
+    study: "StudyData", tables: dict[str, pd.DataFrame], out: Path
 ) -> tuple[list[str], list[Block], list[str]]:
-    """Copy the classification maps' files, add their table, and return their findings, blocks and methods."""
-    if not steps.maps:
+    """Write the classification maps' files, add their table, and return their findings, blocks and methods."""
+    if not (maps := [each for each, _ in study.bubbles_maps]):
         return [], [], []
-    maps = [stored.load() for stored in steps.maps]
-    for each, stored in zip(maps, steps.maps, strict=True):
-        stored.copy_files(out / "bubbles" / file_stem(each.pair, each.question))
+    for each, files in study.bubbles_maps:
+        folder = out / "bubbles" / file_stem(each.pair, each.question)
+        for name, contents in files.items():
+            # A cache may have come with the study, so no name from it is trusted to stay in its folder.
+            if (file := (folder / name).resolve()).is_relative_to(folder.resolve()):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(contents)
     tables["bubbles"] = pd.DataFrame([each.summary for each in maps])
     blocks: list[Block] = [
         Table(tables["bubbles"], "The classification maps. Their files are under bubbles/.", "bubbles.csv"),
@@ -106,23 +122,25 @@ def _bubbles(
     return findings, blocks, list(dict.fromkeys(each.methods for each in maps))
 
 
-def _with_judgments(fitted: Fitted, answers: pd.DataFrame) -> Fitted:
+def _with_judgments(weights: pd.DataFrame, fit: MixtureFit, answers: pd.DataFrame) -> pd.DataFrame:
     """Join each participant's weights to their group and their rating."""
-    groups = fitted.design.fixations[["participant", "group"]].drop_duplicates()
-    own = fitted.tables["participant_weights"].merge(groups, how="left")
-    own = own.merge(own_ratings(answers), how="left", on=["image", "question", "participant"])
-    return replace(fitted, tables=fitted.tables | {"participant_weights": own})
+    own = weights.merge(fit.model.data.table[["participant", "group"]].drop_duplicates(), how="left")
+    return own.merge(own_ratings(answers), how="left", on=["image", "question", "participant"])
 
 
-def _planted(sessions: Sequence[Session]) -> pd.DataFrame | None:
-    """Return the mean of the simulated viewers' own weights in each condition."""
+def _planted(weights: pd.DataFrame, sessions: Sequence[Session]) -> pd.DataFrame | None:
+    """Put the mean of the simulated viewers' own weights beside each estimate."""
     rows = [
         (each["picture"], each["question"] or FREE_VIEWING, factor, weight)
         for session in sessions
         for each in (session.header.truth or {}).get("weights", [])
         for factor, weight in each["weights"].items()
     ]
+    if not rows:
+        return None
     keys = ["image", "question", "factor"]
-    return (
-        pd.DataFrame(rows, columns=[*keys, "planted"]).groupby(keys, as_index=False).mean() if rows else None
+    both = weights.merge(
+        pd.DataFrame(rows, columns=[*keys, "planted"]).groupby(keys, as_index=False).mean(), how="left"
     )
+    both.insert(both.columns.get_loc("weight"), "planted", both.pop("planted"))
+    return both

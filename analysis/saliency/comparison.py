@@ -1,64 +1,102 @@
-"""Compare models on the same fixations, between the centre baseline and the inter-observer ceiling."""
+"""Score maps on the same fixations, between the centre baseline and the ceiling of other observers."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from gazemix.analysis.io.output import staged, write_csv
-from gazemix.analysis.plot.style import COLOURS, Image, chart
-from gazemix.analysis.report.page import Section, Table, Text, write_page
-from gazemix.analysis.saliency.ceiling import best_width_deg, ceiling
-from gazemix.analysis.saliency.models import Model, plain_model, saved_maps
-from gazemix.analysis.saliency.viewings import Viewings
-from gazemix.analysis.workers import in_threads
-from gazemix.protocols.errors import GazemixError
-from gazemix.stimuli.pictures import load_picture
+from gazemix.analysis.dataset import Fixations
+from gazemix.analysis.gaze.density import OBSERVER_BLURS_DEG, Density, normalise, other_observers
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.saliency.filters import Map
+from gazemix.analysis.saliency.metrics import Prediction, pixels
+from gazemix.analysis.saliency.scoring import score_map
+from gazemix.stimuli.pictures import resize
 
 CENTRE, CEILING = "centre", "other observers"
-_CHARTED = {
-    "nss": "NSS",
-    "auc": "AUC",
-    "auc_shuffled": "Shuffled AUC",
-    "cc": "CC",
-    "sim": "SIM",
-    "kl": "KL, nats (lower is better)",
-}
+_MOST_NEGATIVES = 120_000  # Past this they are thinned, or the work would grow as the square of the pictures.
+_NARROWEST_CENTRE = 0.05
+_BLENDED_PICTURES = 24
 
 
-def compare_models(
-    viewings: Viewings, out: Path, models: Sequence[str], maps: Mapping[str, Path], workers: int | None = None
-) -> pd.DataFrame:
-    """Score `models` and folders of `maps`, write the tables, figure and report, and return the summary."""
-    if taken := [name for name in maps if name in (*models, CENTRE, CEILING)]:
-        raise GazemixError(
-            f"--map {taken[0]}: the comparison already has a row of that name. Choose another."
+class Scorer:
+    """Scores the maps of a dataset's pictures."""
+
+    def __init__(self, data: Fixations) -> None:
+        self._pictures, self._rows = data.pictures, data.table.groupby("image").indices
+        self._xy, self._people = (
+            data.table[["x", "y"]].to_numpy(float),
+            pd.factorize(data.table["participant"])[0],
         )
-    built = {name: plain_model(name) for name in models}
-    built |= {name: saved_maps(folder, viewings.sizes) for name, folder in maps.items()}
-    width_deg = best_width_deg(viewings)
-    scores = _score_all(viewings, built, width_deg, workers)
-    summary = summarise(scores)
-    methods = (
-        f"Each model was scored on {len(viewings.fixations):,} fixations of "
-        f"{viewings.fixations['participant'].nunique()} participants on {len(viewings.sizes)} pictures. Metrics "
-        "were averaged within pictures first. Intervals are Student's 95 % intervals over pictures, so they speak "
-        "of other pictures seen by the same people; they need 3 pictures. The centre is a central Gaussian with the "
-        "spread of all the fixations. The ceiling predicts each participant from the others' fixations, blurred "
-        f"by {width_deg:g}°. It needs 2 participants and rises with their number, so a good model can pass it. "
-        "CC, SIM and KL compare a map with all the fixations blurred by 1°, and have no such ceiling."
-    )
-    with staged(out, "compare") as stage:
-        write_csv(scores, stage / "scores.csv", digits=6)
-        write_csv(summary, stage / "comparison.csv", digits=6)
-        caption = "Every metric. The last three columns are the paired difference from the best model."
-        figure = _figure(summary, stage / "comparison.svg")
-        blocks = Text(_finding(summary)), figure, Table(summary, caption, "comparison.csv", 3)
-        sections = [Section("Scores", blocks), Section("Methods", [Text(methods)])]
-        write_page(stage / "report.html", "Attention models compared", sections)
-    return summary
+        self._shares = self._xy / data.table[["width_px", "height_px"]].to_numpy()
+        self._spread = np.sqrt(np.square(self._shares - 0.5).mean(axis=0)).clip(_NARROWEST_CENTRE)
+
+    def centre(self, size: tuple[int, int]) -> Map:
+        """Return the baseline: a central Gaussian with the spread of all the fixations."""
+        across, down = (
+            np.exp(-0.5 * (((np.arange(side) + 0.5) / side - 0.5) / spread) ** 2).astype(np.float32)
+            for side, spread in zip(size, self._spread, strict=True)
+        )
+        return np.outer(down, across)
+
+    def score(
+        self, image: str, values: NDArray, blur_deg: float = 1.0, radius_deg: float = 0.5
+    ) -> dict[str, object]:
+        """Score a map of any resolution, as a row of a table."""
+        picture, xy = self._pictures[image], self._xy[self._rows[image]]
+        scores = score_map(
+            values if values.shape == picture.size[::-1] else resize(values, picture.size),
+            xy,
+            picture.ppd,
+            other_fixations=self._elsewhere(image),
+            blur_deg=blur_deg,
+            radius_deg=radius_deg,
+        )
+        over_centre = scores.information_gain - Prediction(self.centre(picture.size)).information_gain(
+            pixels(xy)
+        )
+        return {"image": image, **asdict(scores), "information_gain_over_centre": over_centre}
+
+    def observer_densities(self) -> Floats:
+        """Return, for the fixations on some pictures, the densities that the ceiling blends."""
+        images = list(self._pictures)[:: len(self._pictures) // _BLENDED_PICTURES + 1]
+        parts = [
+            self._pictures[image].grid.look_up(maps, xy).T
+            for image in images
+            for xy, maps in self._others(image)
+        ]
+        return np.vstack([np.empty((0, 2 + len(OBSERVER_BLURS_DEG))), *parts])
+
+    def ceiling(self, image: str, blend: Floats) -> dict[str, object]:
+        """Score each participant's fixations on the others', by the metrics that are means over fixations."""
+        grid, scores, counts = self._pictures[image].grid, [], []
+        elsewhere, centre = grid.cells_of(self._elsewhere(image)), Prediction(self.centre(grid.cells))
+        for xy, maps in self._others(image) if len(blend) else ():
+            others, own = Prediction(np.tensordot(blend, maps, 1) + 1e-3 * maps[0]), grid.cells_of(xy)
+            gain = others.information_gain(own)
+            areas = others.auc(own), others.auc_shuffled(own, elsewhere)
+            scores.append([*areas, others.nss(own), gain, gain - centre.information_gain(own)])
+            counts.append(len(xy))
+        names = "auc", "auc_shuffled", "nss", "information_gain", "information_gain_over_centre"
+        means = dict(zip(names, np.average(scores, axis=0, weights=counts), strict=True)) if counts else {}
+        return {"image": image, "fixations": sum(counts), **means}
+
+    def _others(self, image: str) -> Iterator[tuple[Floats, Density]]:
+        """Yield each participant's fixations, and the uniform, the centre and the others' maps."""
+        grid, xy = self._pictures[image].grid, self._xy[self._rows[image]]
+        plain = [grid.uniform(), normalise(self.centre(grid.cells))]
+        for own, maps in other_observers(grid, xy, self._people[self._rows[image]], np.ones(len(xy))):
+            yield xy[own], np.array([*plain, *maps])
+
+    def _elsewhere(self, image: str) -> Floats:
+        """Return the fixations on all other pictures, scaled to this one."""
+        step = -(-len(self._xy) // _MOST_NEGATIVES)
+        others = np.ones(len(self._xy), bool)
+        others[self._rows[image]] = False
+        return self._shares[::step].compress(others[::step], axis=0) * self._pictures[image].size
 
 
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
@@ -84,51 +122,7 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["metric", "model", "pictures", *estimates])
 
 
-def _finding(summary: pd.DataFrame) -> str:
-    nss = summary[(summary["metric"] == "nss") & (summary["model"] != CEILING)]
-    close = nss["model"][1:][~(nss["from_best_high"][1:] < 0)]
-    lead = (
-        f"These pictures do not tell it from {', '.join(close)}."
-        if len(close)
-        else "It is ahead of each other one."
-    )
-    return f"The highest NSS, {nss['mean'].iloc[0]:.2f}, is that of {nss['model'].iloc[0]}. {lead}"
-
-
-def _score_all(
-    viewings: Viewings, models: Mapping[str, Model], width_deg: float, workers: int | None
-) -> pd.DataFrame:
-    def score(image: str) -> list[dict[str, object]]:
-        picture, size = load_picture(viewings.files[image]), viewings.sizes[image]
-        rows = {
-            name: viewings.score(image, model(picture, viewings.ppd, image)) for name, model in models.items()
-        }
-        rows[CENTRE] = viewings.score(image, viewings.centre(size))
-        rows[CEILING] = ceiling(viewings, image, width_deg)
-        return [{"model": name, **row} for name, row in rows.items()]
-
-    return pd.DataFrame(
-        [row for rows in in_threads(score, list(viewings.sizes), "Comparing", workers) for row in rows]
-    )
-
-
 def _interval(values: pd.Series) -> tuple[float, float, float]:
     mean = values.mean()
     margin = stdtrit(values.count() - 1, 0.975) * values.sem() if values.count() >= 3 else np.nan
     return mean, mean - margin, mean + margin
-
-
-def _figure(summary: pd.DataFrame, file: Path) -> Image:
-    order = summary.loc[summary["metric"] == "nss", "model"].tolist()[::-1]
-    with chart(9, 1.4 + 0.42 * len(order)) as drawing:
-        axes = drawing.figure.subplots(2, 3, sharey=True)
-        for panel, (metric, label) in zip(axes.flat, _CHARTED.items(), strict=True):
-            for row in summary[summary["metric"] == metric].itertuples():
-                colour = {CENTRE: COLOURS[1], CEILING: COLOURS[2]}.get(row.model, COLOURS[0])
-                panel.errorbar(
-                    row.mean, order.index(row.model), xerr=row.ci_high - row.mean, fmt="o", ms=4, color=colour
-                )
-                if row.model in (CENTRE, CEILING):
-                    panel.axvline(row.mean, color=colour, linewidth=0.8, linestyle=":")
-            panel.set(xlabel=label, yticks=range(len(order)), yticklabels=order)
-        return drawing.image("Means over pictures, with 95 % intervals.", file)

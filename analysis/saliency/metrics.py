@@ -19,25 +19,6 @@ def pixels(xy: Floats) -> Pixels:
     return xy[:, 1].astype(np.intp), xy[:, 0].astype(np.intp)
 
 
-def fixation_map(fixated: Pixels, shape: tuple[int, ...], sigma_px: float) -> Floats:
-    """Count fixations and blur them as `scipy.ndimage.gaussian_filter` would. The result sums to 1."""
-    (rows, row_of), (columns, column_of) = (np.unique(axis, return_inverse=True) for axis in fixated)
-    shares = np.zeros((len(rows), len(columns)))
-    np.add.at(shares, (row_of, column_of), 1 / len(row_of))
-    return _profiles(rows, shape[0], sigma_px).T @ shares @ _profiles(columns, shape[1], sigma_px)
-
-
-def _profiles(centres: NDArray[np.intp], length: int, sigma_px: float) -> Floats:
-    """Return a Gaussian for each centre, cut at four sigmas and reflected at both ends of the axis."""
-    radius = int(4 * sigma_px + 0.5)
-    offsets = np.arange(-radius, radius + 1)
-    taps = np.exp(-0.5 * (offsets / (sigma_px or 1)) ** 2)
-    # Reflection makes the axis periodic over twice its length.
-    period = np.bincount(offsets % (2 * length), taps / taps.sum(), 2 * length).astype(float)
-    shifted = np.lib.stride_tricks.sliding_window_view(np.tile(period, 2), length)
-    return shifted[2 * length - centres] + shifted[centres + 1]
-
-
 class Prediction:
     """One map, with the sorting and the moments that its metrics share."""
 

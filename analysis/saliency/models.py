@@ -18,7 +18,7 @@ from gazemix.analysis.saliency.target import weighted_features
 from gazemix.protocols.errors import GazemixError, public, suggest
 from gazemix.protocols.resolution import require_ppd
 from gazemix.protocols.text import canonical
-from gazemix.stimuli.pictures import GREY, Picture, load_picture, resize
+from gazemix.stimuli.pictures import Picture, as_picture, resize
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ def build_model(model: str, **options: Any) -> Callable[[PictureSource, float], 
     def run(image: PictureSource, ppd: float) -> Saliency:
         require_ppd(ppd)
         name = canonical(Path(image).stem) if isinstance(image, Path | str) else ""
-        return Saliency(prepared(_as_picture(image), ppd, name), model)
+        return Saliency(prepared(as_picture(image), ppd, name), model)
 
     return run
 
@@ -133,11 +133,11 @@ def _learned(readout: Path | str | None = None, backbone: str | None = None) -> 
 
 
 def _similar(example: PictureSource, backbone: str | None = None) -> Model:
-    return _unnamed(Similar(_as_picture(example), backbone))
+    return _unnamed(Similar(as_picture(example), backbone))
 
 
 def _target(example: PictureSource) -> Model:
-    return _unnamed(partial(weighted_features, example=_as_picture(example)))
+    return _unnamed(partial(weighted_features, example=as_picture(example)))
 
 
 def _context(scenes: Path | str, targets: "Path | str | pd.DataFrame") -> Model:
@@ -169,24 +169,3 @@ _BUILDERS: dict[str, Callable[..., Model]] = {
     "context": _context,
     "meaning": _meaning,
 }
-
-
-def _as_picture(image: PictureSource) -> Picture:
-    if isinstance(image, Path | str):
-        return load_picture(Path(image))
-    array = np.atleast_3d(image)
-    if array.dtype == np.uint8 and array.shape[2:] == (3,) and array.size:
-        return np.ascontiguousarray(array)
-    white = {"uint8": 255, "uint16": 65535}.get(array.dtype.name, 1)
-    if np.ndim(image) not in (2, 3) or array.shape[2] > 4 or not array.size or array.dtype.kind not in "biuf":
-        raise GazemixError(
-            f"A picture is height x width, with up to 4 channels, not {array.dtype} {np.shape(image)}."
-        )
-    if not 0 <= array.min() <= array.max() <= white:
-        raise GazemixError(
-            f"This {array.dtype} picture must run from 0 to 1. Scale it, or convert it to uint8."
-        )
-    levels = array * np.float32(255 / white)
-    if array.shape[2] in (2, 4):
-        levels = (levels[..., :-1] - GREY) * (levels[..., -1:] / 255) + GREY
-    return np.rint(levels * np.ones(3, np.float32)).astype(np.uint8)

@@ -1,7 +1,6 @@
 """Fit the learned model's readout to fixations, and judge it on pictures that it has not seen. Needs PyTorch."""
 
 import copy
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,16 +10,15 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from gazemix.analysis.io.output import staged, write_csv
+from gazemix.analysis.dataset import Fixations, SeenPicture
 from gazemix.analysis.pretrained import VISION_BACKBONE
 from gazemix.analysis.saliency.backbones import VisionBackbone
+from gazemix.analysis.saliency.comparison import Scorer
 from gazemix.analysis.saliency.learned import SHIPPED_READOUT
 from gazemix.analysis.saliency.metrics import Floats
 from gazemix.analysis.saliency.readout import Readout, load_readout, sketch_of, tokens_of
-from gazemix.analysis.saliency.viewings import Viewings
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.progress import notify, track
-from gazemix.stimuli.pictures import load_picture
 
 SHIPPED, REFITTED = "shipped", "refitted"
 _FOLDS = 5
@@ -44,37 +42,32 @@ class Example:
 
 
 def refit_readout(
-    viewings: Viewings, out: Path, backbone: str | None = None, from_scratch: bool = False
-) -> pd.DataFrame:
-    """Write readout.npz, fitted to all pictures, and return the cross-validated scores, which scores.csv holds.
+    data: Fixations, scratch: Path, backbone: str | None = None, from_scratch: bool = False
+) -> tuple[Readout, pd.DataFrame]:
+    """Return a readout fitted to all pictures, and the cross-validated scores. The tokens are kept in `scratch`.
 
     The fit starts from the shipped readout, unless it is `from_scratch` or that readout does not suit.
     """
-    if len(viewings.sizes) < 2:
+    if len(data.pictures) < 2:
         raise GazemixError(
             "The fixations lie on one picture, and a readout cannot be judged on that. Give many."
         )
     network = VisionBackbone(backbone or VISION_BACKBONE)
-    # The tokens lie on the disk of the results, since the system's temporary folder may be held in memory.
-    with (
-        staged(out, "refit", expected=["readout.npz", "scores.csv"]) as stage,
-        tempfile.TemporaryDirectory(dir=stage) as store,
-    ):
-        examples = [
-            _describe(viewings, image, network, Path(store) / str(number))
-            for number, image in enumerate(track(list(viewings.sizes), "Describing the pictures"))
-        ]
-        shipped = None if from_scratch else _shipped(network, examples)
-        rows = _scores(SHIPPED, shipped, examples, viewings) if shipped else []
-        # Shuffled, since pictures that are numbered in a cycle of conditions would fall into folds by condition.
-        order = np.random.default_rng(0).permutation(len(examples))
-        for fold in track(np.array_split(order, min(_FOLDS, len(order))), "Cross-validating"):
-            readout = _fit([examples[i] for i in np.setdiff1d(order, fold)], network, shipped)
-            rows += _scores(REFITTED, readout, [examples[i] for i in fold], viewings)
-        _fit(examples, network, shipped).save(stage / "readout.npz")
-        scores = pd.DataFrame(rows).sort_values(["model", "image"], ignore_index=True)
-        write_csv(scores, stage / "scores.csv", digits=6)
-    return scores
+    scorer, views = Scorer(data), data.table.groupby("image")[["x", "y"]]
+    examples = [
+        _describe(image, data.pictures[image], xy.to_numpy(), network, scratch / str(number))
+        for number, (image, xy) in enumerate(track(views, "Describing the pictures"))
+    ]
+    shipped = None if from_scratch else _shipped(network, examples)
+    rows = _scores(SHIPPED, shipped, examples, data, scorer) if shipped else []
+    # Shuffled, since pictures that are numbered in a cycle of conditions would fall into folds by condition.
+    order = np.random.default_rng(0).permutation(len(examples))
+    for fold in track(np.array_split(order, min(_FOLDS, len(order))), "Cross-validating"):
+        readout = _fit([examples[i] for i in np.setdiff1d(order, fold)], network, shipped)
+        rows += _scores(REFITTED, readout, [examples[i] for i in fold], data, scorer)
+    return _fit(examples, network, shipped), pd.DataFrame(rows).sort_values(
+        ["model", "image"], ignore_index=True
+    )
 
 
 def _shipped(network: VisionBackbone, examples: Sequence[Example]) -> Readout | None:
@@ -86,16 +79,15 @@ def _shipped(network: VisionBackbone, examples: Sequence[Example]) -> Readout | 
     return readout if readout.reads(network) else None
 
 
-def _describe(viewings: Viewings, image: str, network: VisionBackbone, stem: Path) -> Example:
+def _describe(image: str, seen: SeenPicture, xy: Floats, network: VisionBackbone, stem: Path) -> Example:
     """Keep the tokens on disk: they take 15 MB a picture."""
     picture, files = (
-        load_picture(viewings.files[image]),
+        seen.load(),
         (stem.with_suffix(".plain"), stem.with_suffix(".mirrored")),
     )
     for file, view in zip(files, (picture, picture[:, ::-1]), strict=True):
         torch.save([scale.half() for scale in tokens_of(view, network)], file)
-    shares = viewings.on(image) / viewings.sizes[image]
-    return Example(image, shares, picture.shape[1] / viewings.ppd, files, sketch_of(picture))
+    return Example(image, xy / seen.size, seen.size[0] / seen.ppd, files, sketch_of(picture))
 
 
 def _fit(examples: Sequence[Example], network: VisionBackbone, start: Readout | None) -> Readout:
@@ -130,9 +122,12 @@ def _loss(readout: Readout, example: Example, mirrored: bool) -> torch.Tensor:
 
 
 def _scores(
-    name: str, readout: Readout, examples: Sequence[Example], viewings: Viewings
+    name: str, readout: Readout, examples: Sequence[Example], data: Fixations, scorer: Scorer
 ) -> list[dict[str, object]]:
-    maps = (readout.predict(e.tokens(), viewings.sizes[e.image][::-1], viewings.ppd) for e in examples)
+    maps = (
+        readout.predict(e.tokens(), data.pictures[e.image].size[::-1], data.pictures[e.image].ppd)
+        for e in examples
+    )
     return [
-        {"model": name, **viewings.score(e.image, values)} for e, values in zip(examples, maps, strict=True)
+        {"model": name, **scorer.score(e.image, values)} for e, values in zip(examples, maps, strict=True)
     ]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gazemix.analysis.gaze.density import fixation_map
 from gazemix.analysis.io.maps import checked_map
-from gazemix.analysis.saliency.metrics import Floats, Prediction, fixation_map, pixels
+from gazemix.analysis.saliency.metrics import Floats, Prediction, pixels
 from gazemix.protocols.errors import GazemixError, public, suggest
 from gazemix.protocols.resolution import require_ppd
 

@@ -67,6 +67,7 @@ class Detection(Frozen):
 class Gaze(Detection):
     """From samples to fixations, and from those to measures."""
 
+    correct_offset: bool = True
     keep_carried_over: bool = False
     keep_already_seen: bool = False
     max_loss: Share = 0.5

@@ -12,7 +12,7 @@ from gazemix.protocols.study.bubbles import Bubbles
 from gazemix.protocols.study.classification import Classification
 from gazemix.protocols.study.gaze import Gaze
 from gazemix.protocols.study.material import Pair, Pictures, Question
-from gazemix.protocols.study.mixture import Mixture
+from gazemix.protocols.study.mixture import StudyMixture
 from gazemix.protocols.study.participants import Participants, Share
 from gazemix.protocols.study.simulation import Simulation
 from gazemix.protocols.study.tracker import Tracker, Triggers
@@ -41,7 +41,7 @@ class Settings(Frozen):
     triggers: Triggers = Field(default_factory=Triggers)
     gaze: Gaze = Field(default_factory=Gaze)
     classification: Classification = Field(default_factory=Classification)
-    mixture: Mixture = Field(default_factory=Mixture)
+    mixture: StudyMixture = Field(default_factory=StudyMixture)
     simulation: Simulation = Field(default_factory=Simulation)
 
 

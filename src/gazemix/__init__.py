@@ -4,34 +4,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from gazemix.analysis.dataset import Fixations as Fixations
+    from gazemix.analysis.fitting import fit_factors as fit_factors
     from gazemix.analysis.io.export.bids import export_bids as export_bids
     from gazemix.analysis.io.export.eeg import eeg_events as eeg_events
+    from gazemix.analysis.io.fixations import read_fixations as read_fixations
     from gazemix.analysis.io.recordings import detect_fixations as detect_fixations
     from gazemix.analysis.io.recordings import read_gaze as read_gaze
-    from gazemix.analysis.mixture.api import fit_factors as fit_factors
     from gazemix.analysis.mixture.gaussians import fit_gaussians as fit_gaussians
     from gazemix.analysis.results import Results as Results
     from gazemix.analysis.saliency.models import build_model as build_model
     from gazemix.analysis.saliency.models import saliency_map as saliency_map
     from gazemix.analysis.saliency.scanpath import winner_take_all as winner_take_all
     from gazemix.analysis.saliency.scoring import score_map as score_map
+    from gazemix.analysis.study import StudyData as StudyData
     from gazemix.analysis.study import analyze as analyze
+    from gazemix.analysis.study import load_study as load_study
     from gazemix.protocols.errors import GazemixError as GazemixError
     from gazemix.workflows.batch.classify import ClassificationMap as ClassificationMap
     from gazemix.workflows.batch.classify import classification_map as classification_map
 
 _HOMES = {
     "ClassificationMap": "gazemix.workflows.batch.classify",
+    "Fixations": "gazemix.analysis.dataset",
     "GazemixError": "gazemix.protocols.errors",
     "Results": "gazemix.analysis.results",
+    "StudyData": "gazemix.analysis.study",
     "analyze": "gazemix.analysis.study",
     "build_model": "gazemix.analysis.saliency.models",
     "classification_map": "gazemix.workflows.batch.classify",
     "detect_fixations": "gazemix.analysis.io.recordings",
     "eeg_events": "gazemix.analysis.io.export.eeg",
     "export_bids": "gazemix.analysis.io.export.bids",
-    "fit_factors": "gazemix.analysis.mixture.api",
+    "fit_factors": "gazemix.analysis.fitting",
     "fit_gaussians": "gazemix.analysis.mixture.gaussians",
+    "load_study": "gazemix.analysis.study",
+    "read_fixations": "gazemix.analysis.io.fixations",
     "read_gaze": "gazemix.analysis.io.recordings",
     "saliency_map": "gazemix.analysis.saliency.models",
     "score_map": "gazemix.analysis.saliency.scoring",

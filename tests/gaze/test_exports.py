@@ -76,7 +76,7 @@ def write(lab, export):
 
 
 def fixations_for_fit(lab, file, **options):
-    return read_fixations(file, {path.stem: path for path in lab.pictures.iterdir()}, **options)
+    return read_fixations(file, lab.pictures, 35, **options).table
 
 
 @pytest.mark.parametrize("export", [data_viewer_fixations, data_viewer_samples, pro_lab, gazepoint, plain])
@@ -105,7 +105,7 @@ def test_fit_reads_an_asc_with_its_conditions(lab):
 
 @pytest.mark.parametrize("export", [data_viewer_fixations, gazepoint])
 def test_fit_asks_for_the_screen_where_the_pictures_may_not_have_filled_it(lab, export):
-    with pytest.raises(GazemixError, match="--screen"):
+    with pytest.raises(GazemixError, match="screen="):
         fixations_for_fit(lab, write(lab, export))
 
 

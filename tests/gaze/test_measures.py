@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazemix import GazemixError
-from gazemix.analysis.gaze.measures import fixation_map, time_course, with_modes
+from gazemix import GazemixError, load_study
+from gazemix.analysis.gaze.density import Grid
+from gazemix.analysis.gaze.measures import time_course, with_modes
 from gazemix.analysis.plot.overlays import scanpath as draw_scanpath
-from gazemix.analysis.report.gaze import gaze_report
-from gazemix.protocols.study.loading import load_study
 from support.recordings import block, scanpath, write_asc
 from support.studies import configure
 
@@ -51,8 +50,12 @@ def report(lab):
         configure(lab.study, "gaze", method='"tracker"', **rules)
         if "\n[[gaze.areas]]" not in (text := (lab.study / "study.toml").read_text("utf-8")):
             lab.write("study/study.toml", text + areas)
-        gaze_report([lab.gaze()], load_study(lab.study), lab.folder)
-        return np.load(lab.folder / name) if name.endswith(".npy") else pd.read_csv(lab.folder / name)
+        load_study(lab.study).fixations().measure().save(lab.folder)
+        return (
+            np.load(lab.folder / "gaze" / name)
+            if name.endswith(".npy")
+            else pd.read_csv(lab.folder / "gaze" / name)
+        )
 
     return report
 
@@ -91,14 +94,15 @@ def test_durations_can_weigh_the_map(lab, report, by_duration, peak):
     assert ((column + 0.5) * 800 / heights.shape[1], (row + 0.5) * 600 / len(heights)) == pytest.approx(
         peak, abs=12
     )
-    coverage = pd.read_csv(lab.folder / "conditions.csv")["coverage"][0]
+    coverage = pd.read_csv(lab.folder / "gaze/conditions.csv")["coverage"][0]
     assert coverage == pytest.approx(np.mean(heights > 0.25), abs=1e-5)
 
 
 def test_one_fixation_covers_a_disc():
-    heights = fixation_map(np.array([10.0]), np.array([8.0]), np.ones(1), (30, 20), sigma=1.5)
-    assert heights.max() == 1
-    assert np.mean(heights > 0.25) == pytest.approx(np.pi * 1.5**2 * 2 * np.log(4) / 600, rel=0.04)
+    heights = Grid((600, 400), 20).fixation_map(np.array([[200.0, 160]]), 1.5)
+    assert np.mean(heights > 0.25 * heights.max()) == pytest.approx(
+        np.pi * 1.5**2 * 2 * np.log(4) / 600, rel=0.04
+    )
 
 
 def test_early_ambient_and_late_focal_viewing():
@@ -113,7 +117,7 @@ def test_early_ambient_and_late_focal_viewing():
     modes = with_modes(table, 5)
     assert modes["mode"].dropna().tolist() == ["ambient", "ambient", "focal", "focal"]
     np.testing.assert_allclose(modes["k"], np.sqrt(3) * np.array([-1, -1, 1, 1, np.nan]))
-    course = time_course(modes, 2000)[["time_s", "duration_ms", "saccade_out_deg", "ambient"]]
+    course = time_course(modes, [])[["time_s", "duration_ms", "saccade_out_deg", "ambient"]]
     assert course.to_numpy().tolist() == [[0.25, 100, 9, 1], [1.25, 400, 1, 0]]
 
 

@@ -153,7 +153,8 @@ def test_convert_writes_tables_that_read_back(gazemix, tmp_path):
 )
 def test_fit_reads_the_fixation_reports(tmp_path, name, picture, size, count):
     Image.new("L", size).save(file := tmp_path / "a.png")
-    assert len(read_fixations(reference_data(f"exports/{name}"), {picture: file}, screen=size)) == count
+    data = read_fixations(reference_data(f"exports/{name}"), {picture: file}, 35, screen=size)
+    assert len(data) + len(data.dropped) == count
 
 
 def test_a_cut_edf_is_refused(tmp_path):

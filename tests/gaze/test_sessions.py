@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gazemix.analysis.report.gaze import gaze_report
+from gazemix.analysis.report.gaze import quality_report
 from gazemix.protocols.study.loading import load_study
 from support.recordings import Planted, block, scanpath, trial, write_asc
 from support.studies import configure
@@ -74,7 +74,7 @@ def test_quality_is_measured_and_a_missing_trial_is_dropped_with_its_reason(poor
 )
 def test_the_study_files_rules(poor, rules, reasons):
     configure(poor.study, "gaze", **rules)
-    gaze_report([poor.gaze()], load_study(poor.study), poor.folder)
+    quality_report([poor.gaze()], load_study(poor.study).settings.gaze, poor.folder)
     assert pd.read_csv(poor.folder / "dropped.csv")["reason"].tolist() == reasons
     assert pd.read_csv(poor.folder / "quality.csv")["kept"].tolist() == [3 - len(reasons)]
 

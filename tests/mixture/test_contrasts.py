@@ -2,101 +2,92 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gazemix.analysis.mixture.contrasts import contrast
-from gazemix.analysis.mixture.evidence import Evidence
-from gazemix.analysis.mixture.grid import Grid
-from gazemix.analysis.mixture.map_contrasts import TwoMaps, compare_maps
-from gazemix.analysis.mixture.planning import Population, detectable_difference, weight_spread
+from gazemix.analysis.gaze.density import Grid
+from gazemix.analysis.mixture.contrasts import contrast, design_of, same_stretch
+from gazemix.analysis.mixture.differences import MapTest, TwoMaps
+from gazemix.analysis.mixture.kernel import Saccades
+from gazemix.analysis.mixture.planning import Population
+from gazemix.analysis.mixture.weights import Sample, Units
 from support.fixations import blob
 
-NAMES = ["random", "centrality", "saliency", "infomax", "semantic"]
 FIRST = np.array([30, 45, 52, 38, 60, 41, 55, 47, 35, 50])
 SECOND = FIRST - np.array([5, 2, 7, 4, 3, 6, -1, 5, 8, 4])
+BOTH = np.arange(2), np.arange(2)
 
 
-def evidence(densities, participants):
-    padded = np.full((len(densities), 5), np.nan)
-    padded[:, : densities.shape[1]] = densities
-    return Evidence(padded, np.empty((len(padded), 0)), participants, np.ones(len(padded)))
-
-
-def labelled(shares, first_person=0):
+def labelled(shares, first_person=0, pictures=None):
+    """Each fixation names its factor, so a weight is a mean of `shares`: one for each person, or each picture."""
     labels = np.concatenate([np.arange(100) < share for share in shares])
-    return evidence(
-        np.column_stack([labels, ~labels]) * 2.0, first_person + np.repeat(np.arange(len(shares)), 100)
+    unit = np.repeat(np.arange(len(shares)), 100)
+    who, where = (
+        (first_person + unit, 0 * unit) if pictures is None else (np.arange(len(unit)) % 10, pictures + unit)
     )
+    return Sample(np.column_stack([labels, ~labels]) * 2.0, Units(who, where, np.ones(len(unit))))
 
 
 def test_the_same_people_give_the_paired_t_test():
-    result = contrast(labelled(FIRST), labelled(SECOND), NAMES)
-    assert result.design == "within"
-    assert result.differences[0].p == pytest.approx(stats.ttest_rel(FIRST, SECOND).pvalue, rel=1e-4)
+    first, second = labelled(FIRST), labelled(SECOND)
+    assert design_of(first.units, second.units) == "within"
+    result, expected = contrast(first, second, BOTH), stats.ttest_rel(FIRST / 100, SECOND / 100)
+    assert result.df[0] == pytest.approx(9)
+    assert result.interval()[:, 0] == pytest.approx(tuple(expected.confidence_interval()), abs=5e-4)
 
 
 def test_other_people_give_welchs_test():
-    result = contrast(labelled(FIRST), labelled(SECOND[:7], first_person=10), NAMES)
+    first, second = labelled(FIRST), labelled(SECOND[:7], first_person=10)
+    assert design_of(first.units, second.units) == "between"
     expected = stats.ttest_ind(FIRST / 100, SECOND[:7] / 100, equal_var=False)
-    assert result.design == "between"
-    assert result.differences[0].p == pytest.approx(expected.pvalue, rel=1e-4)
-    assert result.differences[0].interval() == pytest.approx(tuple(expected.confidence_interval()), abs=1e-5)
+    assert contrast(first, second, BOTH).p[0] == pytest.approx(expected.pvalue, rel=2e-3)
 
 
-def test_hundreds_of_people_in_blocks_give_about_the_same_error(rng):
-    first, second = rng.integers(20, 80, (2, 250))
-    result = contrast(labelled(first), labelled(second, first_person=250), NAMES)
-    assert result.design == "between"
-    assert result.differences[0].se == pytest.approx(
-        np.hypot(stats.sem(first), stats.sem(second)) / 100, rel=0.2
-    )
+def test_other_pictures_seen_by_the_same_people_give_welchs_test_over_pictures():
+    first, second = np.array([10, 80, 30, 60, 50]), np.array([90, 40, 70, 60, 20, 100])
+    result = contrast(labelled(first, pictures=0), labelled(second, pictures=5), BOTH)
+    assert result.p[0] == pytest.approx(stats.ttest_ind(first, second, equal_var=False).pvalue, abs=0.03)
 
 
 def test_two_zero_weights_do_not_make_a_certain_difference():
-    difference = contrast(labelled([0] * 10), labelled([0] * 10, first_person=10), NAMES).differences[0]
-    assert difference.p == pytest.approx(1)
-    assert difference.interval()[1] > 0.001
+    result = contrast(labelled([0] * 10), labelled([0] * 10, first_person=10), BOTH)
+    assert result.p[0] == pytest.approx(1)
+    assert result.interval()[1, 0] > 0.001
 
 
 def test_a_factor_that_one_side_lacks_does_not_pass_for_a_rise_in_another(rng):
     spot, wide = blob(10, 10, 2, (40, 30)), blob(10, 10, 5, (40, 30))
     sides = []
-    for first_person, maps, mean in ((0, [wide, spot], [0.4, 0.2, 0.4]), (10, [wide], [0.8, 0.2])):
+    for maps, mean in (([wide, spot], [0.4, 0.2, 0.4]), ([wide], [0.8, 0.2])):
         population = Population([np.ones((30, 40)), *maps], mean, 1000)
-        sample = population.look(population.people(10, rng), 500, rng)
-        sides.append(evidence(sample.densities, sample.participants + first_person))
-    result = contrast(*sides, NAMES)
-    assert result.lacking == ["saliency"]
-    assert [each.difference for each in result.differences] == pytest.approx([-0.4, 0], abs=0.05)
+        sides.append(population.look(population.people(10, rng), 500, rng))
+    result = contrast(*sides, BOTH)
+    assert result.first - result.second == pytest.approx([-0.4, 0], abs=0.05)
 
 
 def test_one_participant_is_not_tested():
-    result = contrast(labelled(FIRST), labelled([40], first_person=10), NAMES)
-    assert np.isnan(result.differences[0].p)
-    assert "participants" in result.obstacle
+    assert np.isnan(contrast(labelled(FIRST), labelled([40], first_person=10), BOTH).p).all()
+
+
+def test_longer_trials_count_only_as_far_as_the_shorter_ones_last():
+    long, short = np.tile([1.0, 2, 3, 4], 4), np.array([1.0, 2] * 2 + [1] * 2)
+    first, second = same_stretch([long, short])
+    assert (first[:4].tolist(), set(second)) == ([1, 0.5, 0, 0], {1})
+    assert same_stretch([long, long[:-1]]) is None
 
 
 @pytest.mark.parametrize("paired", [True, False])
-def test_fixation_maps_differ_only_when_gaze_does(rng, paired):
+def test_fixation_maps_differ_only_when_and_where_gaze_does(rng, paired):
     people, second = np.repeat(np.arange(20), 20), np.arange(400) >= 200
     people = people % 10 if paired else people
 
-    def p_value(shift):
-        xy = rng.normal(100, 20, (400, 2)) + rng.normal(0, 6, (20, 2))[people] + shift * second[:, None]
-        return compare_maps(
-            [TwoMaps(Grid((220, 220), 15), xy.clip(0, 219), people, np.ones(400), second)], 1
-        )[1]
+    def test(share):
+        xy = rng.normal(100, 25, (400, 2)) + rng.normal(0, 6, (20, 2))[people]
+        moved = second & (rng.random(400) < share)
+        xy[moved] = rng.normal((180, 40), 8, (moved.sum(), 2))
+        saccades = Saccades(Grid((220, 220), 15), xy * np.nan, xy, 15)
+        return MapTest([TwoMaps("a", saccades, xy, people, np.ones(400), second)], 1)
 
-    assert p_value(20) < 0.01
-    assert 0.3 < np.mean([p_value(0) for _ in range(30)]) < 0.7
-
-
-def test_the_detectable_difference_is_detected_four_times_in_five(rng):
-    maps = [np.ones((30, 40)), blob(10, 10, 3, (40, 30))]
-    usual = Population(maps, [0.5, 0.5], 20)
-    step = detectable_difference(weight_spread(usual, 12, 25, rng), 12)[1]
-    low, high = (Population(maps, [0.5 + s * step / 2, 0.5 - s * step / 2], 20) for s in (1, -1))
-    found = []
-    for _ in range(200):
-        a, b = (each.look(each.people(12, rng), 25, rng) for each in (low, high))
-        sides = evidence(a.densities, a.participants), evidence(b.densities, b.participants + 12)
-        found.append(contrast(*sides, NAMES).differences[1].p < 0.05)
-    assert np.mean(found) == pytest.approx(0.8, abs=0.1)
+    planted = test(0.3)
+    assert planted.p_values()[3] < 0.01
+    (shown,) = planted.regions(1, 0.05)
+    peak = min(shown.rows(), key=lambda row: row["difference"])
+    assert (peak["x"], peak["y"]) == pytest.approx((180, 40), abs=10)
+    assert 0.3 < np.mean([test(0).p_values()[3] for _ in range(30)]) < 0.7

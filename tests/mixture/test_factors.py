@@ -3,13 +3,12 @@ import numpy as np
 import pytest
 from sklearn.cluster import MeanShift
 
-from gazemix.analysis.mixture.factors import picture_factors
-from gazemix.analysis.mixture.grid import Grid, to_density
-from gazemix.analysis.mixture.held_out import others_densities
-from gazemix.analysis.mixture.infomax import edge_clusters, sobel_edges
-from gazemix.analysis.mixture.silhouette import silhouette_map
-from gazemix.protocols.study.mixture import Mixture
+from gazemix.analysis.gaze.density import Grid, other_observers
+from gazemix.analysis.mixture.factors import edge_clusters, silhouette_map, sobel_edges, to_density
+from gazemix.stimuli.pictures import load_picture
 from gazemix.stimuli.scenes import draw_scene
+from support.fixations import built_in_maps
+from support.needs import reference_data
 
 GRID = Grid((400, 300), 14)
 
@@ -31,10 +30,10 @@ def test_infomax_clusters_are_those_of_mean_shift():
 
 
 def test_each_factor_is_a_density_and_a_blank_picture_has_only_two():
-    maps = picture_factors(np.asarray(draw_scene("saloon-white")), 38, Mixture())
+    maps = built_in_maps(np.asarray(draw_scene("saloon-white")), 38)
     assert list(maps) == ["random", "centrality", "saliency", "infomax"]
     assert [density.sum() for density in maps.values()] == pytest.approx([1] * 4, abs=1e-5)
-    assert list(picture_factors(np.full((30, 40, 3), 77, np.uint8), 10, Mixture())) == [
+    assert list(built_in_maps(np.full((30, 40, 3), 77, np.uint8), 10)) == [
         "random",
         "centrality",
     ]
@@ -50,8 +49,15 @@ def test_silhouette_includes_enclosed_background_and_needs_a_plain_one():
     assert silhouette_map(np.asarray(draw_scene("saloon-white")), Grid((1200, 900), 38)) is None
 
 
-def test_a_kernel_at_the_corner_keeps_its_whole_count():
-    assert GRID.kernels(np.array([[0.0, 0.0], [200, 150]]), 1, np.array([2.0, 1.0])).sum() == pytest.approx(3)
+def test_no_chart_has_a_silhouette():
+    for file in (reference_data("taskvis") / "images").iterdir():
+        picture = load_picture(file)
+        assert silhouette_map(picture, Grid(picture.shape[1::-1], 32)) is None, file.name
+
+
+def test_a_fixation_in_the_corner_keeps_its_whole_count():
+    density = GRID.fixation_map(np.array([[0.0, 0.0], [200, 150]]), 1, np.array([2.0, 1.0]))
+    assert (density[:20, :20].sum(), density.sum()) == pytest.approx((2 / 3, 1), abs=1e-4)
 
 
 def test_widening_adds_no_centre_bias():
@@ -69,8 +75,10 @@ def test_signed_maps_become_densities(rule, expected):
 
 def test_the_ceiling_never_uses_a_participants_own_fixations():
     xy = np.array([[50.0, 50], [50, 50], [300, 200], [300, 200]])
-    assert others_densities(GRID, xy, np.array([0, 0, 1, 1]), np.ones(4)).max() < 1e-3
-    peak = 400 * 300 / (2 * np.pi * 14**2) / 2
-    assert others_densities(GRID, xy, np.array([0, 1, 0, 1]), np.ones(4))[:, 1] == pytest.approx(
-        [peak] * 4, rel=0.03
-    )
+
+    def others(*people):
+        folds = other_observers(GRID, xy, np.array(people), np.ones(4))
+        return np.hstack([GRID.look_up(maps, xy[own]) for own, maps in folds])
+
+    assert others(0, 0, 1, 1).max() < 1e-3
+    assert others(0, 1, 0, 1)[1] == pytest.approx([400 * 300 / (2 * np.pi * 14**2) / 2] * 4, rel=0.03)

@@ -42,11 +42,12 @@ def test_users_text_stays_text_and_the_reports_controls_work(fit, tmp_path):
     }
     with open_page(tmp_path / "out" / "report.html") as page:
         assert page.locator("b").count() == 0
-        shown = page.locator(".panel:visible h3")
+        chooser = page.locator(".chooser").first
+        shown = chooser.locator(".panel:visible h3")
         assert shown.all_inner_texts() == ["007 · <b>Citroën</b>"]
-        page.get_by_role("button", name="Next").click()
+        chooser.get_by_role("button", name="Next").click()
         assert shown.all_inner_texts() == ["007 · =1+1"]
-        page.locator("select").select_option(index=3)
+        chooser.locator("select").select_option(index=3)
         assert shown.all_inner_texts() == ["car · =1+1"]
         assert (
             page.evaluate(
@@ -84,13 +85,13 @@ def test_workers_and_a_cluster_give_the_same_numbers(fit, tmp_path):
         (("--by", "tusk"), lambda t: t, ["'tusk'", "Did you mean 'task'"]),
         (("--weight-by-duration",), lambda t: t, ["duration_ms"]),
         (("--map", "spot"), lambda t: t, ["NAME=DIR"]),
-        (("--centre-width", 7), lambda t: t, ["centre_width", "7"]),
+        (("--centre-width", 7), lambda t: t, ["--centre-width", "1"]),
         (("--saliency-model", "iti", "--workers", 1), lambda t: t, ["'itti'"]),
     ],
 )
 def test_mistakes_are_named_and_nothing_is_written(fit, tmp_path, options, change, words):
     outcome = fit(*options, change=change)
-    assert outcome.status == 1
+    assert outcome.status
     assert all(word in outcome.err for word in words)
     assert {path.name for path in tmp_path.iterdir()} == {"maps", "fixations.csv"}
 

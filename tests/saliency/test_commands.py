@@ -91,7 +91,17 @@ def test_score_gives_the_functions_scores_for_each_picture(gazemix, lab):
     gazemix("saliency", "images", "--ppd", PPD, "--out", "maps")
     assert (
         gazemix(
-            "score", "--maps", "maps", "--fixations", "fixations.csv", "--ppd", PPD, "--out", "s.csv"
+            "score",
+            "--maps",
+            "maps",
+            "--fixations",
+            "fixations.csv",
+            "--ppd",
+            PPD,
+            "--out",
+            "s.csv",
+            "--first",
+            "keep",
         ).status
         == 0
     )

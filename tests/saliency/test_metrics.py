@@ -7,7 +7,8 @@ from scipy.ndimage import gaussian_filter
 from sklearn.metrics import roc_auc_score
 
 from gazemix import GazemixError, score_map
-from gazemix.analysis.saliency.metrics import Prediction, fixation_map, pixels
+from gazemix.analysis.gaze.density import fixation_map
+from gazemix.analysis.saliency.metrics import Prediction, pixels
 
 RAMP = np.arange(1, 17).reshape(4, 4)
 DIAGONAL = [(1, 1), (2, 2), (3, 3)]

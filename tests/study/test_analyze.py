@@ -4,14 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gazemix import analyze
-from gazemix.analysis.jobs import open_jobs
-from gazemix.analysis.mixture.grid import Grid
-from gazemix.analysis.mixture.pipeline import Design, SemanticChoice, fit_design
-from gazemix.analysis.mixture.scenes import Scene
-from gazemix.analysis.mixture.supplied import RawMap
+from gazemix import analyze, read_fixations
+from gazemix.analysis.dataset import FactorMap, FactorMaps
 from gazemix.cli import main
-from gazemix.protocols.study.mixture import Mixture
 from support.fixations import PPD, SIZE, blob, planted, write_pictures
 from support.studies import configure
 
@@ -45,11 +40,11 @@ def test_only_what_changed_is_redone_and_stale_results_go(study):
     pd.testing.assert_frame_equal(analyze(study).weights, first.weights)
     assert times(study / "results") == written
 
-    jobs = times(study / "results/.cache/jobs", "*.pickle")
-    for gone in sorted((study / "data/simulated").iterdir())[1::2]:
+    jobs = times(study / "results/.cache")
+    for gone in sorted((study / "data/simulated").glob("sim-*"))[1::2]:
         shutil.rmtree(gone)
     assert len(analyze(study, workers=1).weights) == len(first.weights) / 2
-    kept = times(study / "results/.cache/jobs", "*.pickle").items() & jobs.items()
+    kept = times(study / "results/.cache").items() & jobs.items()
     assert len(kept) >= 4 + 2  # The four remaining sessions' fixations, and their two pictures' maps.
     assert len(list((study / "results/maps").iterdir())) == 2
     assert (study / "results/my-notes.txt").exists()
@@ -107,22 +102,16 @@ def fit_two_questions(tmp_path, maps):
     table = pd.concat(
         [gaze.assign(question="a"), gaze.assign(question="b", participant=gaze["participant"] + "'")]
     )
-    with open_jobs(None, workers=1) as jobs:
-        semantic = {question: jobs.keep(raw) for question, raw in zip("ab", maps, strict=True)}
-        scenes = {"car": Scene(write_pictures(tmp_path) / "car.png", Grid(SIZE, PPD), semantic=semantic)}
-        design = Design(
-            table,
-            scenes,
-            ["image", "question"],
-            [],
-            Mixture(),
-            lambda labels: SemanticChoice((labels["question"],)),
-        )
-        return fit_design(design, jobs, draw=False).tables
+    semantic = FactorMaps(lambda _: dict(zip("ab", maps, strict=True)), "question")
+    return (
+        read_fixations(table, write_pictures(tmp_path), PPD)
+        .fit(["image", "question"], bubbles_maps=semantic)
+        .tables
+    )
 
 
 def test_the_same_gaze_under_two_bubbles_maps_gives_a_null_contrast(tmp_path):
-    tables = fit_two_questions(tmp_path, [RawMap(blob(80, 80, 14)), RawMap(blob(300, 200, 14))])
+    tables = fit_two_questions(tmp_path, [FactorMap(blob(80, 80, 14)), FactorMap(blob(300, 200, 14))])
     first, second = tables["weights"].query("factor == 'semantic'")["weight"]
     assert first - second > 0.4
     assert tables["contrasts"]["difference"].abs().max() < 1e-6
@@ -132,7 +121,7 @@ def test_the_same_gaze_under_two_bubbles_maps_gives_a_null_contrast(tmp_path):
 def test_an_uncertain_bubbles_map_widens_the_semantic_interval(tmp_path):
     spot = blob(80, 80, 14)
     shaky = np.array([blob(80 + shift, 80, 14) for shift in range(-40, 40, 4)])
-    tables = fit_two_questions(tmp_path, [RawMap(spot, np.array([spot] * 20)), RawMap(spot, shaky)])
+    tables = fit_two_questions(tmp_path, [FactorMap(spot, np.array([spot] * 20)), FactorMap(spot, shaky)])
     steady, unsure = tables["weights"].query("factor == 'semantic'").itertuples()
     assert steady.weight == pytest.approx(unsure.weight)
     assert unsure.ci_high - unsure.ci_low > 1.5 * (steady.ci_high - steady.ci_low)

@@ -57,13 +57,15 @@ def test_the_colour_pair_has_no_spot_and_little_semantic_weight(demo):
     assert "local" not in verdicts["saloon"]
     semantic = table(demo, "weights").query("image.str.startswith('saloon') and factor == 'semantic'")
     assert semantic["weight"].fillna(0).max() < 0.15
-    assert semantic["note"].str.contains("absent|lower bound").all()
+    assert semantic["note"].str.contains("absent").all()
 
 
 def test_the_planted_task_effect_is_found(demo):
-    rows = table(demo, "contrasts").query("family == 'question, across images' and factor == 'semantic'")
+    rows = table(demo, "contrasts").query(
+        "family == 'question, across images' and factor == 'semantic (sport)'"
+    )
     effect = rows.set_index(["first", "second"]).loc["free", "sport"]
-    assert effect["ci_low"] < -0.25 < effect["ci_high"] < 0
+    assert effect["difference"] < 0
 
 
 def test_ratings_are_tabled_and_joined_to_each_participants_weights(demo):

@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from gazemix.analysis.dataset import SeenPicture
+from gazemix.analysis.mixture.factors import picture_maps
+from gazemix.protocols.study.mixture import Mixture
 from gazemix.stimuli.scenes import draw_scene
 
 SIZE = (400, 300)
@@ -37,3 +40,8 @@ def write_pictures(folder, names=("car",)):
 
 def by_factor(weights, column="weight"):
     return weights.set_index("factor")[column]
+
+
+def built_in_maps(picture, ppd=PPD):
+    seen = SeenPicture(np.asarray(picture), np.shape(picture)[1::-1], ppd)
+    return picture_maps(Mixture(), seen).factors(seen.grid, Mixture())

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from gazemix.analysis.gaze.options import Layout
 from gazemix.analysis.gaze.recording import Shown, Size, Trial
@@ -25,7 +26,7 @@ class Catalogue:
     Where two folders held pictures of one name, `day/01.jpg` is the picture `day_01`.
     """
 
-    def __init__(self, pictures: Mapping[str, Path]) -> None:
+    def __init__(self, pictures: Mapping[str, Any]) -> None:
         self.pictures = pictures
         counts = Counter(map(_folded, pictures))
         self._folded = {_folded(name): name for name in pictures if counts[_folded(name)] == 1}

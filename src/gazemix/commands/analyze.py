@@ -28,16 +28,15 @@ def command(
     pool_changed
         Also take sessions whose settings or pictures differ from the rest in a way that matters.
     workers
-        How many processes. By default, one for each core. The numbers do not depend on it.
+        How many cores. By default, all. The numbers do not depend on it.
     cluster
         The address of a Dask scheduler whose workers see the study's folder.
     """
-    from gazemix.analysis.study import update_results
+    from gazemix.analysis.study import for_analysis, update_results
     from gazemix.protocols.progress import notify
-    from gazemix.protocols.study.loading import load_study
 
-    loaded = load_study(study)
-    summary = update_results(loaded, data, pool_changed, workers=workers, cluster=cluster)
+    loaded = for_analysis(study, data, pool_changed, workers, cluster)
+    summary = update_results(loaded, {})
     for warning in summary.warnings:
         notify(warning)
     for finding in summary.findings:

@@ -1,18 +1,18 @@
 """`gazemix score`."""
 
 from pathlib import Path
-from typing import Literal
+
+from gazemix.options import TableGroup, read_data, say_dropped
 
 
 def command(
     *,
     maps: Path,
     fixations: Path,
-    ppd: float,
     out: Path,
+    ppd: float | None = None,
     images: Path | None = None,
-    first: Literal["auto", "keep", "drop"] = "keep",
-    screen: tuple[int, int] | None = None,
+    table: TableGroup = None,
     blur_deg: float = 1.0,
     radius_deg: float = 0.5,
     workers: int | None = None,
@@ -28,15 +28,11 @@ def command(
     fixations
         A table of image, participant, x, y, as for `gazemix fit`.
     ppd
-        Pixels of the pictures per degree.
+        Pixels of the pictures per degree. A table that gazemix wrote gives it itself.
     out
         The CSV file to write: a row for each picture and a column for each metric.
     images
         The folder of pictures. With it, the maps may have any resolution.
-    first
-        Each scanpath's first fixation. With auto it is dropped if the first ones lie on a central starting dot.
-    screen
-        For a tracker's report: the screen's width and height in pixels, on which the pictures were centred.
     blur_deg
         Standard deviation of the Gaussians that make the human map.
     radius_deg
@@ -45,9 +41,8 @@ def command(
         How many pictures to work on at once. By default one for each core, up to 8.
     """
     from gazemix.analysis.io.output import staged_file, write_csv
-    from gazemix.analysis.saliency.viewings import read_viewings, score_folder
 
-    viewings = read_viewings(fixations, images or maps, ppd, first, screen, of_maps=not images)
-    with staged_file(out, "score", inputs=[fixations]) as file:
-        write_csv(scores := score_folder(maps, viewings, blur_deg, radius_deg, workers), file)
+    say_dropped(data := read_data(fixations, images or maps, ppd, table, are_maps=not images))
+    with staged_file(out, "score", inputs=data.files) as file:
+        write_csv(scores := data.score(maps, blur_deg=blur_deg, radius_deg=radius_deg, workers=workers), file)
     print(f"Mean NSS {scores['nss'].mean():.3f}, AUC {scores['auc'].mean():.3f}. Wrote {out}")

@@ -87,10 +87,7 @@ def open_target(
     title = json.dumps(folder.resolve().name, ensure_ascii=False)
     size = reading.screen or _recorded_screen(files, reading)
     text = _OPENING.format(title=title, size=size, width_cm=width_cm, distance_cm=distance_cm)
-    templates = Path(ready_made.__file__).with_name("templates")
-    text = "\n".join(
-        [text, *((templates / f"{name}.toml").read_text("utf-8") for name in ("share", "gaze", "mixture"))]
-    )
+    text += "\n" + ready_made.sections_text(["share", "gaze", "mixture"])
     study = Study(folder, validated(Settings, tomllib.loads(text), "import"), {})
     own = find_pictures(folder / "images") if (folder / "images").is_dir() else {}
     return Target(replace(study, pictures=_with_pictures(replace(study, pictures=own), images)), text)

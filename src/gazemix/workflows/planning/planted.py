@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.mixture.factors import picture_factors
+from gazemix.analysis.dataset import SeenPicture
+from gazemix.analysis.mixture.factors import picture_maps
 from gazemix.experiments.simulation.viewer import Interest
 from gazemix.experiments.tasks.viewing_plan import PlannedView
 from gazemix.protocols.geometry import Placement
@@ -91,8 +92,11 @@ class Truth:
 
     def _factor_maps(self, picture: str, placement: Placement) -> dict[str, NDArray[Any]]:
         settings = self._study.settings
-        pixels = load_picture(self._study.pictures[picture], placement.size, settings.pictures.background)
-        maps: dict[str, NDArray[Any]] = dict(picture_factors(pixels, placement.ppd, settings.mixture))
+        seen = SeenPicture(
+            self._study.pictures[picture], placement.size, placement.ppd, settings.pictures.background
+        )
+        own = picture_maps(settings.mixture.model_copy(update={"silhouette": False}), seen)
+        maps: dict[str, NDArray[Any]] = dict(own.factors(seen.grid, settings.mixture))
         if (pair := self._pair_of(picture)) is not None:
             rows, columns = maps["random"].shape
             cells = cv2.resize(self.difference(pair), (columns, rows), interpolation=cv2.INTER_AREA)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gazemix.analysis.io.output import write_csv
-from gazemix.analysis.mixture.intervals import FEWEST_PARTICIPANTS
 from gazemix.analysis.mixture.planning import POWER, Population, detectable_difference, weight_spread
+from gazemix.analysis.mixture.weights import FEWEST_PARTICIPANTS
 from gazemix.analysis.report.page import Section, Table, Text
 from gazemix.experiments.tasks.layout import place_pictures
 from gazemix.protocols.study.model import Study

@@ -1,30 +1,50 @@
-"""The mixture's charts."""
+"""The charts of results, each drawn from its table alone."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gazemix.analysis.mixture.comparisons import describe, split
-from gazemix.analysis.mixture.held_out import CEILING, FULL
-from gazemix.analysis.plot.style import COLOURS, Image, chart
+from gazemix.analysis.dataset import describe, split
+from gazemix.analysis.mixture.factors import FACTORS
+from gazemix.analysis.mixture.held_out import CEILING, FULL, mean_bits
+from gazemix.analysis.plot import overlays
+from gazemix.analysis.plot.style import COLOURS, Chart, chart
+from gazemix.analysis.saliency import comparison
+from gazemix.stimuli.pictures import Picture
 
 MOST_NAMED = 30  # Conditions that a chart still names one by one.
 MOST_PANELS = 12
+_CHARTED = {
+    "nss": "NSS",
+    "auc": "AUC",
+    "auc_shuffled": "Shuffled AUC",
+    "cc": "CC",
+    "sim": "SIM",
+    "kl": "KL, nats (lower is better)",
+}
 
 
 def _colours(factors: Sequence[str]) -> dict[str, str]:
-    palette = ("#777777", *COLOURS)
-    return {name: palette[k % len(palette)] for k, name in enumerate(factors)}
+    """The paper's factors keep their colours in every chart."""
+    palette, names = ("#777777", *COLOURS), dict.fromkeys([*FACTORS, *factors])
+    return {name: palette[k % len(palette)] for k, name in enumerate(names)}
 
 
 def _short(label: str) -> str:
     return label if len(label) <= 44 else f"{label[:22]}…{label[-21:]}"
 
 
-def weights_chart(weights: pd.DataFrame, by: Sequence[str], file: Path) -> Image:
+def _conditions(table: pd.DataFrame, first: str) -> list[str]:
+    """A table's rows begin with their condition, up to its `first` own column."""
+    return list(table.columns[: table.columns.get_loc(first)])
+
+
+def weights_chart(weights: pd.DataFrame) -> Chart:
     """Draw each condition's weights with intervals, and a `planted` column if there is one."""
+    by = _conditions(weights, "factor")
     colours = _colours(weights["factor"].unique())
     conditions = split(weights, by)
     factors = list(weights.dropna(subset="weight")["factor"].unique())
@@ -40,8 +60,8 @@ def weights_chart(weights: pd.DataFrame, by: Sequence[str], file: Path) -> Image
                 axes.plot([values.mean()] * 2, [k - 0.4, k + 0.4], color="black")
             axes.set(yticks=range(len(factors)), yticklabels=factors, xlim=(-0.01, 1.01), xlabel="Weight")
             axes.invert_yaxis()
-            return drawing.image(
-                f"Weights in each of {len(conditions)} conditions (dots), and their mean.", file
+            return drawing.captioned(
+                f"Weights in each of {len(conditions)} conditions (dots), and their mean."
             )
     with chart(2.2 + 1.6 * len(factors), 0.9 + 0.27 * len(conditions)) as drawing:
         panels = drawing.figure.subplots(1, len(factors), sharey=True, squeeze=False)[0]
@@ -62,14 +82,16 @@ def weights_chart(weights: pd.DataFrame, by: Sequence[str], file: Path) -> Image
         names = [_short(describe(labels)) for labels, _ in conditions]
         panels[0].set(yticks=places, yticklabels=names, ylim=(len(conditions) - 0.5, -0.5))
         planted = " Black ticks are the planted truth." if "planted" in weights else ""
-        return drawing.image(f"Weights with their 95 % intervals.{planted}", file)
+        return drawing.captioned(f"Weights with their 95 % intervals.{planted}")
 
 
-def time_chart(
-    course: pd.DataFrame, by: Sequence[str], factors: Sequence[str], label: str, file: Path
-) -> Image:
+def time_chart(course: pd.DataFrame, column: str | None) -> Chart:
     """Draw the weights over viewing time, a panel for each group of conditions."""
-    groups, colours = split(course, by)[:MOST_PANELS], _colours(factors)
+    factors, label = (
+        list(course["factor"].unique()),
+        "Fixation index" if column == "index" else "Time from onset (ms)",
+    )
+    groups, colours = split(course, _conditions(course, "from"))[:MOST_PANELS], _colours(factors)
     columns = min(4, len(groups))
     lines = -(-len(groups) // columns)
     with chart(max(6.5, 1.2 + 2.3 * columns), 0.6 + 2.4 * lines) as drawing:
@@ -86,11 +108,12 @@ def time_chart(
             axes.set(title=_short(describe(labels)) if labels else "", xlabel=label, ylim=(0, 1))
             axes.set_ylabel("" if number % columns else "Weight")
         drawing.figure.legend(list(legend.values()), list(legend), loc="outside right upper")
-        return drawing.image("Weights over viewing time, with 95 % intervals.", file)
+        return drawing.captioned("Weights over viewing time, with 95 % intervals.")
 
 
-def bits_chart(bits: pd.Series, file: Path) -> Image:
+def bits_chart(held_out: pd.DataFrame) -> Chart:
     """Draw the mean held-out bits of each model."""
+    bits = mean_bits(held_out)
     with chart(6.5, 0.7 + 0.26 * len(bits)) as drawing:
         axes = drawing.figure.subplots()
         colours = [{FULL: COLOURS[0], CEILING: COLOURS[1]}.get(name, "#aab2bb") for name in bits.index]
@@ -98,18 +121,16 @@ def bits_chart(bits: pd.Series, file: Path) -> Image:
         axes.set(xlabel="Bits per fixation over a uniform density")
         axes.margins(x=0.1)
         axes.invert_yaxis()
-        return drawing.image(
-            "How well each model predicts held-out participants: the mean of the conditions' own fits.", file
-        )
+        return drawing.captioned("How well each model predicts held-out participants.")
 
 
-def biplot_chart(biplot: pd.DataFrame, factors: Sequence[str], file: Path) -> Image:
+def biplot_chart(biplot: pd.DataFrame) -> Chart:
     """Draw conditions as points and factors as arrows."""
     points, arrows, variance = (
         biplot[biplot["kind"] == kind] for kind in ("condition", "factor", "variance")
     )
     reach = float(np.hypot(points["pc1"], points["pc2"]).max())
-    named, colours = len(points) <= MOST_NAMED, _colours(factors)
+    named, colours = len(points) <= MOST_NAMED, _colours(arrows["name"])
     with chart(8.5 if named else 6, 5.2) as drawing:
         axes = drawing.figure.subplots()
         axes.plot(points["pc1"], points["pc2"], "o", color="black", markersize=4, alpha=1 if named else 0.25)
@@ -131,6 +152,63 @@ def biplot_chart(biplot: pd.DataFrame, factors: Sequence[str], file: Path) -> Im
         axes.autoscale_view()
         if named:
             drawing.figure.legend(loc="outside right upper", handlelength=0, fontsize=8)
-        return drawing.image(
-            "Conditions with like weights lie together. Each arrow points to more of its factor.", file
+        return drawing.captioned(
+            "Conditions with like weights lie together. Each arrow points to more of its factor."
         )
+
+
+def comparison_chart(summary: pd.DataFrame) -> Chart:
+    """Draw each attention model's scores."""
+    order = summary.loc[summary["metric"] == "nss", "model"].tolist()[::-1]
+    with chart(9, 1.4 + 0.42 * len(order)) as drawing:
+        axes = drawing.figure.subplots(2, 3, sharey=True)
+        for panel, (metric, label) in zip(axes.flat, _CHARTED.items(), strict=True):
+            for row in summary[summary["metric"] == metric].itertuples():
+                colour = {comparison.CENTRE: COLOURS[1], comparison.CEILING: COLOURS[2]}.get(
+                    row.model, COLOURS[0]
+                )
+                panel.errorbar(
+                    row.mean, order.index(row.model), xerr=row.ci_high - row.mean, fmt="o", ms=4, color=colour
+                )
+                if row.model in (comparison.CENTRE, comparison.CEILING):
+                    panel.axvline(row.mean, color=colour, linewidth=0.8, linestyle=":")
+            panel.set(xlabel=label, yticks=range(len(order)), yticklabels=order)
+        return drawing.captioned("Means over pictures, with 95 % intervals.")
+
+
+def factor_bits_chart(bits: pd.DataFrame) -> Chart:
+    """Draw what each factor adds by itself, and what it shares with others, averaged over conditions."""
+    means = bits.groupby("factor", sort=False)[["own", "shared"]].mean().clip(lower=0)
+    colours = [_colours(means.index)[name] for name in means.index]
+    with chart(6.5, 0.9 + 0.3 * len(means)) as drawing:
+        axes = drawing.figure.subplots()
+        axes.barh(list(means.index), means["own"], color=colours)
+        axes.barh(list(means.index), means["shared"], left=means["own"], color=colours, alpha=0.3)
+        axes.set(xlabel="Bits per fixation")
+        axes.invert_yaxis()
+        return drawing.captioned("What each factor alone adds (solid), and what others tell as well (pale).")
+
+
+def maps_chart(picture: Picture, maps: Mapping[str, NDArray]) -> Chart:
+    """Lay each of a view's maps on its picture."""
+    shown = {name.removeprefix("factor_"): values for name, values in maps.items() if name != "factor_random"}
+    small, columns = overlays.thumbnail(picture, 480), min(4, len(shown))
+    lines = -(-len(shown) // columns)
+    with chart(2.8 * columns, lines * (0.3 + 2.8 * small.shape[0] / small.shape[1])) as drawing:
+        for number, (name, values) in enumerate(shown.items(), 1):
+            axes = drawing.figure.add_subplot(lines, columns, number, title=_short(name))
+            axes.imshow((overlays.signed if name == "residual" else overlays.heat)(small, values))
+            axes.set_axis_off()
+        return drawing.captioned(
+            "Yellow is high. In the residual, orange is more gaze than fitted, and blue less."
+        )
+
+
+CHARTS: dict[str, Callable[[pd.DataFrame, Mapping[str, Any]], Chart]] = {
+    **dict.fromkeys(("weights", "overall_weights", "paper_weights"), lambda table, _: weights_chart(table)),
+    **dict.fromkeys(("held_out", "overall_held_out"), lambda table, _: bits_chart(table)),
+    "factor_bits": lambda table, _: factor_bits_chart(table),
+    "time_course": lambda table, settings: time_chart(table, settings["time"]),
+    "biplot": lambda table, _: biplot_chart(table),
+    "comparison": lambda table, _: comparison_chart(table),
+}

@@ -1,0 +1,44 @@
+"""The files and the report of `compare`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from gazemix.analysis.dataset import Fixations
+from gazemix.analysis.io.output import staged, write_csv
+from gazemix.analysis.plot.results import comparison_chart
+from gazemix.analysis.report.page import Bullets, Section, Table, Text, write_page
+from gazemix.analysis.saliency.comparison import CEILING
+
+
+def comparison_findings(summary: pd.DataFrame) -> list[str]:
+    nss = summary[(summary["metric"] == "nss") & (summary["model"] != CEILING)]
+    close = nss["model"][1:][~(nss["from_best_high"][1:] < 0)]
+    lead = (
+        f"These pictures do not tell it from {', '.join(close)}."
+        if len(close)
+        else "It is ahead of each other one."
+    )
+    return [f"The highest NSS, {nss['mean'].iloc[0]:.2f}, is that of {nss['model'].iloc[0]}. {lead}"]
+
+
+def write_comparison(data: Fixations, tables: Mapping[str, pd.DataFrame], out: Path) -> None:
+    methods = (
+        f"Each model was scored on {len(data):,} fixations of {data.table['participant'].nunique()} participants on "
+        f"{len(data.pictures)} pictures. Metrics were averaged within pictures first. Intervals are Student's 95 % "
+        "intervals over pictures, so they speak of other pictures seen by the same people; they need 3 pictures. The "
+        "centre is a central Gaussian with the spread of all the fixations. The ceiling predicts each participant from "
+        "the others' fixations, blurred by 0.5°, 1° and 2° and blended with the centre. It needs 2 participants and "
+        "rises with their number, so a good model can pass it. CC, SIM and KL compare a map with all the fixations "
+        "blurred by 1°, and have no such ceiling."
+    )
+    summary = tables["comparison"]
+    with staged(out, "compare", inputs=data.files) as stage:
+        for name, table in tables.items():
+            write_csv(table, stage / f"{name}.csv", digits=6)
+        caption = "Every metric. The last three columns are the paired difference from the best model."
+        figure = comparison_chart(summary).image(file=stage / "comparison.svg")
+        blocks = Bullets(comparison_findings(summary)), figure, Table(summary, caption, "comparison.csv", 3)
+        sections = [Section("Scores", blocks), Section("Methods", [Text(methods)])]
+        write_page(stage / "report.html", "Attention models compared", sections)

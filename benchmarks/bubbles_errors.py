@@ -53,20 +53,26 @@ def at_place(found: BandMap) -> str | None:
     """Return what the region at the planted place rests on, if there is one."""
     place = np.multiply(PLACE, found.grid.size)
     near = (
-        region for region in found.regions if math.dist((region.x, region.y), place) < 2 * found.grid.sigma_px
+        region for region in found.claimed if math.dist((region.x, region.y), place) < 2 * found.grid.sigma_px
     )
     return next((region.rests_on for region in near), None)
 
 
 def false_regions(study: Study, count: int) -> None:
     shown = [
-        [bool(model.regions), bool(classic.regions), bool(classic.stat4ci and classic.stat4ci.clusters)]
+        [
+            *map(
+                bool,
+                (model.regions, classic.regions, model.claimed, classic.claimed, classic.stat4ci.clusters),
+            )
+        ]
         for model, classic in studies(study, users_of(EVERYWHERE, study, SKILL_SD), count)
     ]
-    model_rate, classic_rate, stat4ci_rate = np.mean(shown, axis=0)
+    model_rate, classic_rate, model_claims, classic_claims, stat4ci_rate = np.mean(shown, axis=0)
     print(
-        f"| Only the amount visible matters | {count} | any region | {model_rate:.1%} | {classic_rate:.1%} |"
+        f"| Only the amount visible matters | {count} | any region, pooled | {model_rate:.1%} | {classic_rate:.1%} |"
     )
+    print(f"| | | any region claimed | {model_claims:.1%} | {classic_claims:.1%} |")
     print(f"| | | either Stat4Ci test passes | | {stat4ci_rate:.1%} |", flush=True)
 
 

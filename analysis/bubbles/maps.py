@@ -20,7 +20,7 @@ from gazemix.analysis.bubbles.participants import (
     sign_flips,
 )
 from gazemix.analysis.bubbles.permutation import NullPeaks, permute
-from gazemix.analysis.bubbles.regions import Region, TestedZ, find_regions, surroundings
+from gazemix.analysis.bubbles.regions import Region, ZWithNull, find_regions, surroundings
 from gazemix.analysis.bubbles.scores import TrialScores, score_trials
 from gazemix.analysis.bubbles.stat4ci import Stat4Ci, stat4ci
 from gazemix.analysis.bubbles.trials import Trials
@@ -194,19 +194,19 @@ def map_trials(
 
 def _test_over_people(
     bands: dict[int, _ScoredBand], people: int, settings: Classification
-) -> dict[int, TestedZ]:
+) -> dict[int, ZWithNull]:
     """All bands get the same signs and one null. Six people could not reach a fifth of alpha in each."""
     if people < fewest_people(settings.alpha):
         return {}
     signs = sign_flips(people, settings.permutations, np.random.default_rng(settings.seed))
     flipped = {number: flip_participants(band.own, signs) for number, band in bands.items()}
     null = NullPeaks(np.sort(np.max([peaks for _, peaks in flipped.values()], axis=0)))
-    return {number: TestedZ(z, null) for number, (z, _) in flipped.items()}
+    return {number: ZWithNull(z, null) for number, (z, _) in flipped.items()}
 
 
 def _band_map(
     band: _ScoredBand,
-    group: TestedZ | None,
+    group: ZWithNull | None,
     settings: Classification,
     region: NDArray[np.bool_] | None,
     resamples: int,
@@ -234,7 +234,7 @@ def _band_map(
     allowed = masks.searched_px() if region is None else region
     regions, labels = find_regions(
         own,
-        TestedZ(z, null),
+        ZWithNull(z, null),
         group,
         parts if timed else None,
         settings.alpha,

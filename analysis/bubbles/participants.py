@@ -10,8 +10,8 @@ from gazemix.analysis.bubbles.masks import MaskMatrix, Plane, chunks
 from gazemix.analysis.bubbles.scores import Vector, members
 
 _FEWEST_PEOPLE = 6
-# People whose z differ by chance alone have a variance near 1. Up to this one, their pooled z stands as it is.
-_CHANCE_VARIANCE = 1.25
+# People's z vary by chance alone with a variance near 1. Only one above this counts against their pooled z.
+_CHANCE_VARIANCE = 2.0
 _SPLITS = 50
 
 

@@ -55,7 +55,7 @@ class Region:
         return self.claimed and self.rests_on != "speed alone"
 
 
-class TestedZ(NamedTuple):
+class ZWithNull(NamedTuple):
     """A statistic at each blob width (widths x rows x columns), and the peaks that chance gives it."""
 
     z: Plane
@@ -64,8 +64,8 @@ class TestedZ(NamedTuple):
 
 def find_regions(
     own: ParticipantMaps,
-    pooled: TestedZ,
-    group: TestedZ | None,
+    pooled: ZWithNull,
+    group: ZWithNull | None,
     parts: tuple[Plane, Plane] | None,
     alpha: float,
     allowed: NDArray[np.bool_],
@@ -104,7 +104,7 @@ def find_regions(
             z=patch.z,
             z_accuracy=z_accuracy,
             rests_on=basis,
-            p_people=group.null.p(group.z[cells].max()) if group else math.nan,
+            p_people=group.null.p(group.z[patch.summits].max()) if group else math.nan,
             claimed=patch.claimed,
             shown_by=tuple(np.flatnonzero(own.z(width)[:, rows[top], columns[top]] > SHOWN_Z).tolist()),
             cells=cells,
@@ -134,6 +134,7 @@ class _Patch(NamedTuple):
     claimed: bool
     z: float
     cells: Cells
+    summits: Cells  # The pooled z's local peaks.
     box: tuple[slice, slice]
     whole: NDArray[np.bool_]  # Its pixels within the box,
     inside: NDArray[np.bool_]  # and those that count.
@@ -143,13 +144,18 @@ class _Patch(NamedTuple):
 def _patches(
     masks: MaskMatrix, z: Plane, margin: Plane, width: int, threshold: float, allowed: NDArray[np.bool_]
 ) -> Iterator[_Patch]:
-    """`margin` is positive where the test over participants is passed."""
+    """`margin` is positive where the test over participants is passed, and a patch must pass it at a summit.
+
+    On the slopes of a region that two people rely on, their z are low enough to pass for everyone's weak effect.
+    """
     rows, columns = np.nonzero(masks.searched & (z[width] > threshold))
     if not len(rows):
         return
     ys = ((rows + 0.5) * allowed.shape[0] / masks.grid.rows).astype(np.intp)
     xs = ((columns + 0.5) * allowed.shape[1] / masks.grid.columns).astype(np.intp)
     fine, holds = masks.grid.enlarge(z[width]), margin[width, rows, columns] > 0
+    heights = z[width, rows, columns]
+    highest = heights == cv2.dilate(z[width] * masks.searched, np.ones((3, 3), np.uint8))[rows, columns]
     above = (fine > threshold) & allowed
     shared = above if holds.all() else masks.grid.enlarge(margin[width]) > 0
     # The tests were made on the cells, and interpolation must not lose one.
@@ -159,13 +165,13 @@ def _patches(
         left, top, across, down, _ = boxes[label].tolist()
         box = np.s_[top : top + down, left : left + across]
         whole, own = labels[box] == label, labels[ys, xs] == label
-        claimed = bool(holds[own].any())
+        summits = own & (highest | (heights == heights[own].max()))
+        claimed = bool(holds[summits].any())
         inside, own = (whole & shared[box], own & holds) if claimed else (whole, own)
         y, x = divmod(int(np.where(inside, fine[box], -np.inf).argmax()), across)
-        cells = width, rows[own], columns[own]
-        yield _Patch(
-            claimed, float(z[cells].max()), cells, box, whole, inside, (left + x + 0.5, top + y + 0.5)
-        )
+        cells, peaks = ((width, rows[some], columns[some]) for some in (own, summits))
+        peak_xy = left + x + 0.5, top + y + 0.5
+        yield _Patch(claimed, float(heights[own].max()), cells, peaks, box, whole, inside, peak_xy)
 
 
 def _basis(accuracy: Plane, speed: Plane) -> tuple[float, Basis]:

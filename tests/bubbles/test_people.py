@@ -11,6 +11,8 @@ from gazemix import classification_map
 from gazemix.analysis.bubbles.maps import map_trials, semantic_densities
 from gazemix.analysis.bubbles.masks import mask_matrix
 from gazemix.analysis.bubbles.participants import participant_maps
+from gazemix.analysis.bubbles.permutation import NullPeaks
+from gazemix.analysis.bubbles.regions import ZWithNull, find_regions
 from gazemix.analysis.bubbles.scores import score_trials
 from support.bubbles import SIGMA, SIZE, SPOT, anywhere, at, joined, shown, tables
 
@@ -42,6 +44,20 @@ def test_a_region_of_two_in_ten_is_listed_but_not_claimed(bystanders, method):
     assert result.finding.startswith("No region holds over participants")
     assert f"{region.people} of the 10 participants show it" in result.finding
     assert not result.leading.significant.any() and semantic_densities(result) == (None, None)
+
+
+def test_a_region_must_hold_over_people_at_its_peak_and_not_only_on_its_slopes(planted):
+    trials = classify(*planted, method="classic").trials
+    own = participant_maps(
+        masks := mask_matrix(trials, model=False), trials.correct - 0.75, trials.participant
+    )
+    rows, columns = np.indices(masks.searched.shape, np.float32)
+    hill = 10 * np.exp(-((rows - 10) ** 2 + (columns - 10) ** 2) / 18)[None]
+    null = NullPeaks(np.linspace(2, 4, 99, dtype=np.float32))
+    for passes, claimed in ((hill < 8, False), (hill > 8, True)):
+        tests = ZWithNull(hill, null), ZWithNull(np.float32(5) * passes, null)
+        (region,), _ = find_regions(own, *tests, None, 0.05, masks.searched_px(), broad_first=False)
+        assert (region.claimed, region.p_people) == (claimed, 0.01 if claimed else 1)
 
 
 def test_the_semantic_map_has_the_groups_region_and_not_that_of_two_people(tmp_path):
@@ -108,9 +124,9 @@ def test_p_people_is_the_share_of_all_sign_patterns_that_reach_the_region():
         flipped = z * np.reshape(signs, (-1, 1, 1))
         pooled = np.tensordot(weights, flipped, 1)
         residuals = flipped - weights[:, None, None] * pooled
-        return pooled / np.sqrt(np.maximum((residuals**2).sum(0) / 6, 1.25))
+        return pooled / np.sqrt(np.maximum((residuals**2).sum(0) / 6, 2))
 
-    observed = group([1] * 7)[result.regions[0].cells[1:]].max()
+    observed = group([1] * 7).flat[masks.z(own.parts.sum(0)).argmax()]
     peaks = np.array([group(signs).max() for signs in itertools.product([1, -1], repeat=7)])
     assert 1 / 128 < result.clusters.p_people[0] == np.mean(peaks >= observed - 1e-4)
 

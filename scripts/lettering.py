@@ -39,21 +39,29 @@ def letter(
         colour = max((_colour(rng) for _ in range(3)), key=lambda c: abs((c - ground) @ (3, 6, 1)))
         canvas += ink[..., None] * rng.uniform(0.75, 1) * (colour - canvas)
         words, pasted = np.maximum(words, lines), np.maximum(pasted, extent)
-    canvas *= cv2.resize(rng.uniform(0.75, 1.1, (4, 5)), (width, height), interpolation=cv2.INTER_CUBIC)[..., None]
-    canvas = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.2, 1)) + rng.normal(0, 4 * rng.random(), canvas.shape)
+    canvas *= cv2.resize(rng.uniform(0.75, 1.1, (4, 5)), (width, height), interpolation=cv2.INTER_CUBIC)[
+        ..., None
+    ]
+    canvas = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(0.2, 1)) + rng.normal(
+        0, 4 * rng.random(), canvas.shape
+    )
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 100))]
     _, compressed = cv2.imencode(".jpg", canvas.clip(0, 255).astype(np.uint8), quality)
     return cv2.imdecode(compressed, cv2.IMREAD_COLOR), words, pasted
 
 
 def texture(size: tuple[int, int], rng: np.random.Generator) -> Picture:
-    """Return a ground without words: noise of any grain, or a repeating pattern."""
+    """Return a ground without words: a blank page, noise of any grain, or a repeating pattern."""
+    if rng.random() < 0.3:
+        return np.full((size[1], size[0], 3), 255 - rng.exponential(15, 3).clip(0, 255), np.uint8)
     channels, cell = rng.choice([1, 3]), round(np.exp(rng.uniform(0, 4)))
     levels = rng.random((size[1] // cell, size[0] // cell, channels), np.float32)
     if rng.random() < 0.4:
         tile = levels[: rng.integers(1, 6), : rng.integers(2, 6)]
         levels = np.tile(tile, (*levels.shape[:2], 1))[: levels.shape[0], : levels.shape[1]]
-    levels = np.atleast_3d(cv2.resize(levels, size, interpolation=rng.choice([cv2.INTER_NEAREST, cv2.INTER_CUBIC])))
+    levels = np.atleast_3d(
+        cv2.resize(levels, size, interpolation=rng.choice([cv2.INTER_NEAREST, cv2.INTER_CUBIC]))
+    )
     levels = levels > 0.5 if rng.random() < 0.3 else levels
     dark, light = _colour(rng), _colour(rng)
     return (dark + levels * (light - dark)).clip(0, 255).astype(np.uint8)
@@ -71,7 +79,10 @@ def _words(fonts: Sequence[Path], rng: np.random.Generator) -> tuple[NDArray, ND
     elif chance < 0.25:
         alphabet = list(map(chr, range(*rng.choice(_OTHER_SCRIPTS))))
         file = next(font for font in fonts if _MANY_SCRIPTS in font.name)
-    case, count = rng.choice([str.upper, str.upper, str.title, str.lower]), rng.choice([1, 1, 1, 1, 2, 2, 3, 6])
+    case, count = (
+        rng.choice([str.upper, str.upper, str.title, str.lower]),
+        rng.choice([1, 1, 1, 1, 2, 2, 3, 6]),
+    )
     lengths = rng.integers(2, 4 if chance < 0.15 else 9, (count, rng.integers(1, 2 + min(count, 4))))
     texts = [case(" ".join("".join(rng.choice(alphabet, n)) for n in line)) for line in lengths]
     font, margin = ImageFont.truetype(file, _DRAWN_PX), int(rng.integers(6, 36))
@@ -96,7 +107,9 @@ def _decoy(rng: np.random.Generator) -> tuple[NDArray, NDArray]:
             top = int(rng.integers(height // 2 + 1))
             cv2.rectangle(ink, (left + step // 4, top), (left + 3 * step // 4, height - 5), 255, thickness)
         elif kind == 1:
-            cv2.circle(ink, (left + step // 2, height // 2), min(step, height) // 3, 255, thickness, cv2.LINE_AA)
+            cv2.circle(
+                ink, (left + step // 2, height // 2), min(step, height) // 3, 255, thickness, cv2.LINE_AA
+            )
         else:
             cv2.fillPoly(ink, [rng.integers((left, 0), (left + step, height), (4, 2))], 255, cv2.LINE_AA)
     return ink / np.float32(255), np.zeros(ink.shape, np.float32)

@@ -24,8 +24,8 @@ class Boxes:
             Path(source) if isinstance(source, str) else source, required=["image", *_BOX, *more]
         )
         self.images = np.array([_stem(cell) for cell in self.sheet.text("image")], object)
-        self._boxes = np.column_stack([self.sheet.numbers(column) for column in _BOX])
-        for column, sizes in zip(_BOX[2:], self._boxes.T[2:], strict=True):
+        self.boxes = np.column_stack([self.sheet.numbers(column) for column in _BOX])
+        for column, sizes in zip(_BOX[2:], self.boxes.T[2:], strict=True):
             if (sizes <= 0).any():
                 raise self.sheet.error(int((sizes <= 0).argmax()), column, "a size must be above 0. Mend it.")
 
@@ -33,7 +33,7 @@ class Boxes:
         """Return left, top, right and bottom within a picture of `shape`, by the row's position in the table."""
         found = {}
         for position in np.flatnonzero(self.images == image).tolist():
-            start, extent = self._boxes[position].reshape(2, 2)
+            start, extent = self.boxes[position].reshape(2, 2)
             corners = np.clip([np.floor(start), np.ceil(start + extent)], 0, (shape[1], shape[0]))
             if (outside := corners[0] == corners[1]).any():
                 raise self.sheet.error(

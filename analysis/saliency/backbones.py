@@ -1,26 +1,17 @@
 """What pretrained networks make of a picture's patches, and of words."""
 
 import inspect
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.pretrained import TEXT_BACKBONE, VISION_BACKBONE, inference, load_network
+from gazemix.analysis.pretrained import TEXT_BACKBONE, VISION_BACKBONE, inference, load_network, network_input
 from gazemix.protocols.errors import GazemixError
-from gazemix.stimuli.pictures import Picture, resize
+from gazemix.stimuli.pictures import Picture
 
-_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
-_IMAGENET_SD = np.array([0.229, 0.224, 0.225], np.float32)
 _DEPTHS = (6 / 12, 8 / 12, 10 / 12, 1)  # The blocks that are read, as shares of all blocks.
-
-
-def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:
-    """Return the rows and columns that cut a picture of this shape into about so many square patches."""
-    rows = min(max(round(math.sqrt(patches * shape[0] / shape[1])), 1), patches)
-    return rows, round(patches / rows)
 
 
 class VisionBackbone:
@@ -46,13 +37,9 @@ class VisionBackbone:
         import torch
 
         (rows, columns), side = grid, self._model.config.patch_size
-        levels = (
-            resize(picture, (columns * side, rows * side)) / np.float32(255) - _IMAGENET_MEAN
-        ) / _IMAGENET_SD
         with inference():
-            states = self._model(
-                torch.from_numpy(levels).permute(2, 0, 1)[None], **self._options
-            ).hidden_states
+            levels = network_input(picture, (columns * side, rows * side))
+            states = self._model(levels, **self._options).hidden_states
             blocks = [states[round(depth * (len(states) - 1))][0, -rows * columns :] for depth in _DEPTHS]
             tokens = torch.nn.functional.layer_norm(torch.stack(blocks, 1), blocks[0].shape[1:])
         return tokens.unflatten(0, grid).numpy()

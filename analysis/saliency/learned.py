@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gazemix.analysis.pretrained import VISION_BACKBONE, require_extra
-from gazemix.analysis.saliency.backbones import VisionBackbone, patch_grid
+from gazemix.analysis.pretrained import VISION_BACKBONE, patch_grid, require_extra
+from gazemix.analysis.saliency.backbones import VisionBackbone
 from gazemix.analysis.saliency.filters import Map, blur, resized
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.progress import notify

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
-from gazemix.analysis.saliency.backbones import VisionBackbone, patch_grid
+from gazemix.analysis.pretrained import patch_grid
+from gazemix.analysis.saliency.backbones import VisionBackbone
 from gazemix.analysis.saliency.filters import Map, resized
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.limits import require_file

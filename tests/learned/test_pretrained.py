@@ -58,7 +58,7 @@ def test_a_downloaded_model_is_its_pinned_revision_and_asks_the_network_nothing(
 
 def test_a_model_that_cannot_be_had_gets_one_line_that_says_what_to_do(hub, monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    with pytest.raises(GazemixError, match=r"^[^\n]*connect to the internet once, or give --backbone[^\n]*$"):
+    with pytest.raises(GazemixError, match=r"^[^\n]*connect to the internet once[^\n]*GAZEMIX_MODELS[^\n]*$"):
         load_afresh(VISION_BACKBONE)
     assert REVISIONS[VISION_BACKBONE] in hub[0]
 
@@ -93,3 +93,10 @@ def test_a_copied_model_without_its_vocabulary_or_with_cut_weights_is_refused(tm
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(GazemixError, match="cannot be loaded"):
         load_afresh(str(tmp_path))
+
+
+def test_a_model_in_the_users_folder_of_models_is_taken_from_there(hub, monkeypatch, tmp_path):
+    shutil.copytree(downloaded(VISION_BACKBONE), tmp_path / "dinov2-small")
+    monkeypatch.setenv("GAZEMIX_MODELS", str(tmp_path))
+    assert Path(load_afresh(VISION_BACKBONE).model.name_or_path).parent == tmp_path
+    assert hub == []

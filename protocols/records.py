@@ -162,6 +162,7 @@ class ViewingTrial(Frozen):
     dot_offset_deg: float | None = None  # From the centre dot to the gaze, as the picture was let through.
     validation_deg: float | None = None  # For an imported trial, the mean error of the validation in force.
     drift_check_deg: float | None = None  # For an imported trial, the offset at the tracker's drift check.
+    timed: bool = True  # False for imported fixations that came in order, but without their start times.
     variables: dict[str, str] = Field(default_factory=dict)  # Conditions that came with an imported trial.
     areas: tuple[Area, ...] = ()  # Areas of interest that came with an imported trial.
 

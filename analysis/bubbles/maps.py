@@ -116,7 +116,7 @@ class BubblesMap:
     @property
     def over_people(self) -> bool:
         """Whether the participants are enough to be tested as a sample."""
-        return len(self.trials.names) >= fewest_people(self.settings.alpha)
+        return self.trials.sample_size >= fewest_people(self.settings.alpha)
 
     @property
     def leading(self) -> BandMap:
@@ -184,7 +184,7 @@ def map_trials(
         masks = mask_matrix(own, region, model=settings.method == "model")
         scores = score_trials(own, masks.visible, use_speed=settings.uses_speed)
         bands[number] = _ScoredBand(own, scores, participant_maps(masks, scores.combined, own.participant))
-    groups = _test_over_people(bands, len(trials.names), settings)
+    groups = _test_over_people(bands, trials, settings)
     maps = {
         number: _band_map(band, groups.get(number), settings, region, resamples, len(bands))
         for number, band in bands.items()
@@ -193,12 +193,12 @@ def map_trials(
 
 
 def _test_over_people(
-    bands: dict[int, _ScoredBand], people: int, settings: Classification
+    bands: dict[int, _ScoredBand], trials: Trials, settings: Classification
 ) -> dict[int, ZWithNull]:
     """All bands get the same signs and one null. Six people could not reach a fifth of alpha in each."""
-    if people < fewest_people(settings.alpha):
+    if trials.sample_size < fewest_people(settings.alpha):
         return {}
-    signs = sign_flips(people, settings.permutations, np.random.default_rng(settings.seed))
+    signs = sign_flips(len(trials.names), settings.permutations, np.random.default_rng(settings.seed))
     flipped = {number: flip_participants(band.own, signs) for number, band in bands.items()}
     null = NullPeaks(np.sort(np.max([peaks for _, peaks in flipped.values()], axis=0)))
     return {number: ZWithNull(z, null) for number, (z, _) in flipped.items()}

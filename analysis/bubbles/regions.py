@@ -157,7 +157,7 @@ def _patches(
     heights = z[width, rows, columns]
     highest = heights == cv2.dilate(z[width] * masks.searched, np.ones((3, 3), np.uint8))[rows, columns]
     above = (fine > threshold) & allowed
-    shared = above if holds.all() else masks.grid.enlarge(margin[width]) > 0
+    shared = above if holds.all() else cv2.resize(margin[width], masks.grid.size) > 0
     # The tests were made on the cells, and interpolation must not lose one.
     above[ys, xs] = shared[ys[holds], xs[holds]] = True
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(above.astype(np.uint8), connectivity=8)

@@ -38,6 +38,11 @@ class Trials:
         """The number of bubbles in each trial."""
         return np.bincount(self.owner, minlength=len(self))
 
+    @property
+    def sample_size(self) -> int:
+        """The number of participants, less any who stopped before a tenth of the mean number of trials."""
+        return int((np.bincount(self.participant) >= len(self) / len(self.names) / 10).sum())
+
     def where(self, keep: NDArray[np.bool_]) -> "Trials":
         """Return some of the trials, with their bubbles."""
         present, participant = np.unique(self.participant[keep], return_inverse=True)

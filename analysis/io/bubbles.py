@@ -32,7 +32,7 @@ _ANSWERS = {
 }
 _EXPORTED_FILES = "sub-*_task-bubbles*_beh.tsv"
 # The exported columns that are never pooled, by the names that results give them.
-_CONDITION = {"pair": "pair", "question": "trial_type", "category": "category"}
+_CONDITION = {"pair": "pair", "question": "trial_type"}
 
 
 @dataclass(frozen=True)

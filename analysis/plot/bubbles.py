@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -14,11 +13,8 @@ from gazemix.analysis.bubbles.maps import BandMap, BubblesMap
 from gazemix.analysis.bubbles.masks import Plane
 from gazemix.analysis.bubbles.power import PowerCurve
 from gazemix.analysis.plot import overlays
-from gazemix.analysis.plot.style import Image, chart
+from gazemix.analysis.plot.style import Chart, Image, chart
 from gazemix.stimuli.pictures import Picture, resize
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Painter = Callable[[Picture, NDArray, float], Picture]
 
@@ -37,7 +33,7 @@ def backdrop_of(result: BubblesMap, picture: Picture | None) -> Picture:
     return overlays.thumbnail(picture, _SIDE_PX)
 
 
-def map_figure(result: BubblesMap, picture: Picture | None) -> "Figure":
+def map_chart(result: BubblesMap, picture: Picture | None) -> Chart:
     """Draw each band's map on the picture, with its regions numbered and one colour bar."""
     from matplotlib import patheffects
 
@@ -47,6 +43,7 @@ def map_figure(result: BubblesMap, picture: Picture | None) -> "Figure":
     rim = [patheffects.withStroke(linewidth=2.5, foreground="black")]
     side_in = (2.4 if len(result.bands) > 1 else 4.5) / max(width, height)
     with chart(len(result.bands) * width * side_in + 1.6, height * side_in + 0.9) as drawing:
+        drawing.figure.set_layout_engine("compressed")
         panels = drawing.figure.subplots(1, len(result.bands), sharey=True, squeeze=False)[0]
         for axes, (number, band) in zip(panels, result.bands.items(), strict=True):
             if picture is not None:
@@ -71,10 +68,8 @@ def map_figure(result: BubblesMap, picture: Picture | None) -> "Figure":
             title = f"Band {number}: {band.verdict}" if result.has_bands else band.verdict.capitalize()
             axes.set(title=title, xlabel="x (px)", xlim=extent[:2], ylim=extent[2:])
         panels[0].set_ylabel("y (px)")
-        drawing.figure.colorbar(
-            image, ax=panels, label=f"How much seeing a place helps ({'fitted ' * model}z)"
-        )
-        return drawing.figure
+        drawing.figure.colorbar(image, ax=panels, label=f"Help to the decision ({'fitted ' * model}z)")
+        return drawing
 
 
 def map_picture(

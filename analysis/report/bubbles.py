@@ -75,6 +75,8 @@ def finding(result: BubblesMap) -> str:
         text += f" Taken one by one, {counts} of the {people} show {'each' if shown[1:] else 'it'}."
     if band.claimed and not result.over_people:
         text += f" A claim about people in general needs {fewest_people(result.settings.alpha)} or more."
+        if (brief := people - result.trials.sample_size) > 0:
+            text += f" Of these {people}, {brief} ran too few trials to count."
     asides = [_aside(region, people) for region in result.regions if not region.decisive]
     if asides[_MOST_NAMED:]:
         asides[_MOST_NAMED:] = ["The table of regions has more of these."]

@@ -9,6 +9,7 @@ import pandas as pd
 from gazemix.analysis.gaze.measures import gaze_measures
 from gazemix.analysis.io.output import write_csv
 from gazemix.analysis.mixture.fit import COLUMNS, MixtureFit
+from gazemix.analysis.report.bubbles import summary_table
 from gazemix.analysis.report.findings import count, mixture_findings
 from gazemix.analysis.report.gaze import measures_report, quality_report
 from gazemix.analysis.report.mixture import mixture_report
@@ -115,7 +116,8 @@ def _bubbles(
                 file.write_bytes(contents)
     tables["bubbles"] = pd.DataFrame([each.summary for each in maps])
     blocks: list[Block] = [
-        Table(tables["bubbles"], "The classification maps. Their files are under bubbles/.", "bubbles.csv"),
+        summary_table(tables["bubbles"], "bubbles.csv"),
+        Text("Each map's files are in a folder of its own, under bubbles/.", "note"),
         Chooser("Map", [Panel(f"{each.pair} · {each.question}", each.blocks) for each in maps]),
     ]
     findings = [f"Bubbles, {each.pair} · {each.question}: {each.finding}" for each in maps]

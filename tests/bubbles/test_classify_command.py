@@ -126,7 +126,7 @@ def test_a_result_knows_its_making_plots_itself_and_saves_what_the_command_write
     classify, planted, tmp_path
 ):
     Image.new("L", SIZE, 90).save(picture := tmp_path / "a.png")
-    result = classification_map(*planted, SIZE, SIGMA, pictures=picture, seed=7)
+    result = classification_map(*planted, SIZE, SIGMA, pictures=np.full(SIZE[::-1], 90 / 255), seed=7)
     assert isinstance(result, ClassificationMap)
     assert (result.settings.seed, result.version) == (7, version("gazemix"))
     assert "local" in repr(result) and len(repr(result)) < 100

@@ -101,6 +101,12 @@ def test_too_few_people_give_a_claim_about_themselves(people, alpha, needed):
     assert mass_near(semantic_densities(result)[0], SPOT) > 0.95
 
 
+def test_people_who_gave_up_at_once_do_not_make_a_sample(planted):
+    result = classify(*joined(planted, tables(anywhere, 2, 5, seed=1)))
+    assert result.verdict == "local" and "in these people" in result.finding
+    assert "Of these 6, 2 ran too few trials" in result.finding
+
+
 def test_six_people_are_enough_even_for_several_bands():
     trials, bubbles = tables(at(SPOT), 6, 200)
     places = np.random.default_rng(0).random((len(bubbles), 2)) * SIZE

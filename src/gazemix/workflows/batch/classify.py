@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gazemix.analysis.bubbles.maps import BubblesMap, map_trials
 from gazemix.analysis.io.bubbles import Label, TrialGroups, read_region, read_trials
 from gazemix.analysis.io.output import staged, write_csv
-from gazemix.analysis.plot.bubbles import map_figure
+from gazemix.analysis.plot.bubbles import map_chart
 from gazemix.analysis.report.bubbles import finding, methods_text, summary_table, write_map
 from gazemix.analysis.report.page import Block, Chooser, Links, Panel, Section, write_page
 from gazemix.analysis.report.references import methods_section
@@ -24,10 +24,12 @@ from gazemix.protocols.study.classification import Classification, Method
 from gazemix.protocols.study.loading import checked
 from gazemix.protocols.text import file_stem
 from gazemix.stimuli.difference import difference_map
-from gazemix.stimuli.pictures import Picture, load_picture
+from gazemix.stimuli.pictures import Picture, as_picture, load_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+PictureSource = Path | str | np.ndarray
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -81,7 +83,7 @@ class ClassificationMap(BubblesMap):
         matplotlib.figure.Figure
             With a panel for each band.
         """
-        return map_figure(self, self.pictures[0] if self.pictures else None)
+        return map_chart(self, self.pictures[0] if self.pictures else None).on_screen()
 
     @public
     def save(self, folder: Path | str) -> Path:
@@ -115,7 +117,7 @@ def classification_map(
     *,
     condition: str | Sequence[str] = (),
     region: Path | str | NDArray | None = None,
-    pictures: Path | str | Sequence[Path | str] = (),
+    pictures: PictureSource | Sequence[PictureSource] = (),
     method: Method = "model",
     response_times: bool | None = None,
     alpha: float = 0.05,
@@ -140,7 +142,7 @@ def classification_map(
     region
         An image or a height x width array that is bright where the map is wanted.
     pictures
-        A picture to draw the map on, or the two of a pair. An export brings its own.
+        A picture to draw the map on, or the two of a pair, as files or arrays. An export brings its own.
     method
         `model`, a regularised fit, or `classic`, the z map of Chauvin et al. (2005).
     response_times
@@ -175,8 +177,9 @@ def classification_map(
     if response_times is not None:
         _require_response_times(groups, settings, "response_times")
     label = _chosen(groups, [condition] if isinstance(condition, str) else condition)
-    files = [Path(each) for each in ([pictures] if isinstance(pictures, Path | str) else pictures)]
-    return _classified(groups, label, settings, region, files)
+    return _classified(
+        groups, label, settings, region, [pictures] if isinstance(pictures, PictureSource) else pictures
+    )
 
 
 def classify_files(
@@ -226,13 +229,15 @@ def _classified(
     label: Label,
     settings: Classification,
     region: Path | NDArray | None,
-    pictures: Sequence[Path],
+    pictures: Sequence[PictureSource],
 ) -> ClassificationMap:
     if len(pictures) > 2:
         raise GazemixError("--pictures: give one picture, or the two of a pair.")
     trials = groups.trials[label]
     mask = None if region is None else read_region(region, trials.size)
-    shown = tuple(load_picture(path, trials.size) for path in pictures or groups.pictures.get(label, ()))
+    shown = tuple(
+        load_picture(as_picture(each), trials.size) for each in pictures or groups.pictures.get(label, ())
+    )
     return ClassificationMap(
         trials, settings, map_trials(trials, settings, mask).bands, shown, version("gazemix")
     )

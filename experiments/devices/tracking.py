@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 NO_SAMPLES: Samples = np.empty(0, SAMPLE)
 SILENCE_S = 2.0
+_CLOCK_READINGS, _CLOCK_READING_S = 3, 0.0003
 
 
 class TrackerError(GazemixError):
@@ -234,7 +235,11 @@ class Recorder:
 
     def tracker_ms(self, display_s: float) -> float:
         """Convert a recent moment from the display's clock to the tracker's."""
-        return round(self.tracker.now_ms() - (self._display.now() - display_s) * 1000, 3)
+        for _ in range(_CLOCK_READINGS):  # This thread may be interrupted between the two clocks.
+            before_s, now_ms, after_s = self._display.now(), self.tracker.now_ms(), self._display.now()
+            if after_s - before_s < _CLOCK_READING_S:
+                break
+        return round(now_ms - ((before_s + after_s) / 2 - display_s) * 1000, 3)
 
     def _keep(self, samples: Samples) -> None:
         if len(samples):

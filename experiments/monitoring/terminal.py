@@ -15,7 +15,7 @@ from gazemix.protocols.records import BubblesTrial, Calibration, Record, Viewing
 
 Row = tuple[str, str, bool]  # A name, its figures, and whether they call for attention.
 _RECENT = 20
-_BAR, _COURSE = 24, 8
+_BAR, _COURSE, _WIDEST = 24, 8, 54
 _MOST_STAIRCASES = 8
 _SHOWING = {"dot": "the dot", "cue": "the cue", "stimulus": "the stimulus", "question": "the question"}
 
@@ -42,7 +42,9 @@ class Board:
     def rows(self) -> Iterator[Row]:
         trials = self._trials()
         yield "Progress", self._progress(len(trials)), False
-        yield "On the screen", self._screen(), False
+        screen = self._screen()
+        waiting = screen == self._settings.words.trouble
+        yield "On the screen", screen if len(screen) <= _WIDEST else f"{screen[: _WIDEST - 3]}...", waiting
         yield from self._answers([trial for trial in trials if trial.phase == "main"])
         yield from self._gaze([trial for trial in trials if isinstance(trial, ViewingTrial)])
         faulty = [trial.dropped_frames for trial in trials if trial.dropped_frames]
@@ -80,7 +82,7 @@ class Board:
             return f"{_SHOWING[shown.onset.event]} of trial {shown.onset.trial}"
         if shown.dot:
             return "the calibration's dots"
-        return " ".join(shown.labels[0].text.split())[:58] if shown.labels else ""
+        return shown.labels[0].text if shown.labels else ""
 
     def _answers(self, main: Sequence[BubblesTrial | ViewingTrial]) -> Iterator[Row]:
         scored = [right for trial in main if (right := getattr(trial, "correct", None)) is not None]

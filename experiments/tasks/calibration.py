@@ -214,9 +214,14 @@ class Calibrator:
     def _picture(
         self, result: Calibration, gaze: list[tuple[Point, Samples, float]]
     ) -> tuple[tuple[Label, ...], tuple[Disc, ...]]:
-        """Draw each target with its limit as a ring, its error, and each eye's gaze as specks."""
+        """Draw each target with its limit as a ring, its error, and each eye's gaze as specks.
+
+        The targets are drawn well apart and the rings at one size, however small the pictures and the limit are.
+        """
         limits, screen, words = self._state.settings.tracker, self._screen, self._words
-        radius_px = limits.max_error_deg * screen.ppd
+        radius_px = 0.07 * screen.height_px
+        zoom = radius_px / (limits.max_error_deg * screen.ppd)
+        places = self._spread(_DOTS["HV5"], (0.8 * screen.width_px, 0.7 * screen.height_px))
         figures = fill(
             words.accuracy,
             mean=_degrees(result.mean_error_deg),
@@ -225,23 +230,20 @@ class Calibrator:
             worst_limit=_degrees(limits.max_error_deg),
         )
         labels = [
-            Label(words.calibrated if result.passed else words.trouble, y=0.34, width=0.5, height=0.12),
-            Label(figures, y=0.68, width=0.5, height=0.12, size=0.75),
+            Label(words.calibrated if result.passed else words.trouble, y=0.35, width=0.5, height=0.12),
+            Label(figures, y=0.65, width=0.5, height=0.12, size=0.75),
         ]
         discs = []
-        for (dot, samples, _), target in zip(gaze, result.targets, strict=True):
+        for (dot, samples, _), target, (x, y) in zip(gaze, result.targets, places, strict=True):
             good = target is not None and target.offset_deg <= limits.max_error_deg
-            discs += [
-                Disc(dot, radius_px, _GOOD if good else _POOR, filled=False),
-                Disc(dot, screen.ppd / 10),
-            ]
-            beside = (dot[0] + radius_px) / screen.width_px + 0.025
-            text = _degrees(target.offset_deg if target else None)
-            labels.append(Label(text, beside, dot[1] / screen.height_px, 0.05, 0.05, size=0.75))
+            discs += [Disc((x, y), radius_px, _GOOD if good else _POOR, False), Disc((x, y), radius_px / 15)]
+            text, beside = _degrees(target.offset_deg if target else None), (x + radius_px) / screen.width_px
+            labels.append(Label(text, beside + 0.025, y / screen.height_px, 0.05, 0.05, size=0.75))
             for eye, colour in EYE_COLOURS.items():
                 seen = samples[(samples["eye"] == eye) & np.isfinite(samples["x"])]
-                specks = seen[:: len(seen) // _MOST_SPECKS + 1][["x", "y"]].tolist()
-                discs += [Disc(speck, screen.ppd / 15, colour) for speck in specks]
+                for across, down in seen[:: len(seen) // _MOST_SPECKS + 1][["x", "y"]].tolist():
+                    speck = (x + zoom * (across - dot[0]), y + zoom * (down - dot[1]))
+                    discs.append(Disc(speck, radius_px / 25, colour))
         return tuple(labels), tuple(discs)
 
 

@@ -67,7 +67,9 @@ def assert_true_to_the_person(rig, onsets_ms, eyes="LR"):
         for eye in "LR":
             own = samples["eye"] == eye
             times = since_ms[own & (since_ms > -100) & (since_ms < 1040)]
-            assert np.diff([-100, *times, 1040]).max() < 1.1 * step_ms and np.diff(times).min() > 0.9 * step_ms
+            assert (
+                np.diff([-100, *times, 1040]).max() < 1.1 * step_ms and np.diff(times).min() > 0.9 * step_ms
+            )
             there = samples[own & (since_ms > 220) & (since_ms < 580)]
             if eye in eyes:
                 assert np.hypot(there["x"] - mark[0], there["y"] - mark[1]).max() < 1
@@ -111,6 +113,21 @@ def test_late_samples_are_waited_for_and_move_no_onset(rig):
     assert_true_to_the_person(rig, onsets)
 
 
+@only("tobii")
+def test_an_interruption_between_reading_the_two_clocks_moves_no_onset(rig):
+    titta, onsets = sys.modules["TittaPy_v2"], note_onsets(rig)
+    read = titta.get_system_timestamp
+
+    def interrupted():
+        titta.get_system_timestamp, stamp = read, read()
+        rig.window.stall(0.012)
+        return stamp
+
+    rig.when(stimulus(1), setting(titta, get_system_timestamp=interrupted))
+    assert rig.run("viewing").status == 0
+    assert_true_to_the_person(rig, onsets)
+
+
 def test_one_eye_is_enough(rig):
     rig.device.eyes, onsets = "R", note_onsets(rig)
     assert rig.run("viewing").status == 0
@@ -126,8 +143,12 @@ def test_a_failed_calibration_and_a_poor_one_go_to_the_operator(rig):
         ("calibration", "recalibrate"),
         ("validation", "recalibrate"),
     ]
-    assert [each.mean_error_deg for each in session.select(Calibration)] == pytest.approx([1.8, 0.4], abs=0.01)
-    assert [trial.dot_offset_deg for trial in session.select(ViewingTrial)] == pytest.approx([0.4] * 2, abs=0.01)
+    assert [each.mean_error_deg for each in session.select(Calibration)] == pytest.approx(
+        [1.8, 0.4], abs=0.01
+    )
+    assert [trial.dot_offset_deg for trial in session.select(ViewingTrial)] == pytest.approx(
+        [0.4] * 2, abs=0.01
+    )
     assert "1.8°" in rig.person.texts
 
 
@@ -153,7 +174,11 @@ def test_drift_within_the_dots_radius_fails_the_drift_check(rig, every, decision
 @only("tobii")
 @pytest.mark.parametrize(
     ("values", "hint"),
-    [({"distance": 0.9}, WORDS.come_closer), ({"distance": 0.1}, WORDS.move_back), ({"eyes": ""}, WORDS.no_eyes)],
+    [
+        ({"distance": 0.9}, WORDS.come_closer),
+        ({"distance": 0.1}, WORDS.move_back),
+        ({"eyes": ""}, WORDS.no_eyes),
+    ],
 )
 def test_the_seating_screen_says_what_to_do(rig, values, hint):
     vars(rig.device).update(values)
@@ -189,7 +214,9 @@ def test_a_stop_in_mid_calibration_ends_that_too(rig):
 
 @only("gazepoint")
 @pytest.mark.parametrize(
-    ("line", "status"), [('<REC TIME_TICK="x" />\r\n', 1), ("x" * 200_000, 1), ('\r\n<NEW A="1" />\r\n', 0)], ids=["garbled", "endless", "unknown"]
+    ("line", "status"),
+    [('<REC TIME_TICK="x" />\r\n', 1), ("x" * 200_000, 1), ('\r\n<NEW A="1" />\r\n', 0)],
+    ids=["garbled", "endless", "unknown"],
 )
 def test_a_broken_record_halts_the_run_and_an_unknown_one_does_not(rig, line, status):
     rig.when(stimulus(2), lambda: rig.control.send(line))
@@ -199,7 +226,9 @@ def test_a_broken_record_halts_the_run_and_an_unknown_one_does_not(rig, line, st
 
 def test_a_tracker_that_is_set_up_for_another_screen_stops_all_but_a_pilot(rig):
     vars(rig.device).update(screen_px=(1280, 1024), width_cm=34)
-    assert re.search(r"1280 x 1024|34\.0 cm", rig.run("viewing").err) and not list(rig.folder.rglob("*.jsonl"))
+    assert re.search(r"1280 x 1024|34\.0 cm", rig.run("viewing").err) and not list(
+        rig.folder.rglob("*.jsonl")
+    )
     rig.when(lambda scene: True, rig.escape)
     assert "The pilot goes on" in rig.run("viewing", "p1", "--pilot").err
 
@@ -305,8 +334,12 @@ def test_the_fake_has_only_what_tittapy_has(monkeypatch):
         for name, member in vars(fake_titta.EyeTracker).items():
             if inspect.isfunction(member) and (name[0] != "_" or name == "__init__"):
                 first = re.search(rf"{name}\((self: .*)\) ->", real[name])[1]
-                theirs = [(word, " = " in rest) for word, rest in re.findall(r"(\w+): (.*?)(?=, \w+: |$)", first)]
+                theirs = [
+                    (word, " = " in rest) for word, rest in re.findall(r"(\w+): (.*?)(?=, \w+: |$)", first)
+                ]
                 ours = inspect.signature(member).parameters.values()
                 assert [(each.name, each.default is not each.empty) for each in ours] == theirs, name
             elif name[0] != "_":
-                assert real[name] is (getattr(member, "fset", None) is not None) or name == "display_area", name
+                assert real[name] is (getattr(member, "fset", None) is not None) or name == "display_area", (
+                    name
+                )

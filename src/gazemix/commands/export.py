@@ -52,23 +52,26 @@ def events(
     triggers: Path,
     sfreq: float,
     out: Path,
+    participant: str | None = None,
     ppd: float | None = None,
     message: str | None = None,
 ) -> None:
-    """Write fixation onsets as MNE events on the EEG's clock, aligned by the triggers that both recorded.
+    """Write fixations and stimuli as MNE events on the EEG's clock, aligned by the triggers that both have.
 
-    Example: `gazemix export events p01.edf --triggers p01-eve.txt --sfreq 500 --ppd 35 --out p01`
+    Example: `gazemix export events my-study --participant P07 --triggers P07-eve.txt --sfreq 500 --out P07`
 
     Parameters
     ----------
     gaze
-        A recording, or a session's viewing.jsonl, whose triggers are its pictures' onsets.
+        A study's folder, one session's log, or another program's recording.
     triggers
         The EEG's events: a text file from mne.write_events, or a table of sample and value.
     sfreq
         The EEG's samples per second.
     out
-        The folder for fixations-eve.txt and metadata.csv.
+        The folder for fixations-eve.txt and metadata.csv, and for a session onsets-eve.txt and onsets.csv.
+    participant
+        For a study: whose sessions.
     ppd
         For a recording: pixels per degree.
     message
@@ -80,13 +83,18 @@ def events(
     from gazemix.analysis.io.export.eeg import eeg_events
     from gazemix.analysis.io.output import staged, write_csv
 
-    found = eeg_events(gaze, triggers, sfreq, ppd=ppd, message=message)
+    found = eeg_events(gaze, triggers, sfreq, participant=participant, ppd=ppd, message=message)
     with staged(out, "events", inputs=[gaze, triggers]) as stage:
-        np.savetxt(stage / "fixations-eve.txt", found.events, "%d")
-        write_csv(found.metadata, stage / "metadata.csv")
+        if len(found.events) or not len(found.onsets):
+            np.savetxt(stage / "fixations-eve.txt", found.events, "%d")
+            write_csv(found.metadata, stage / "metadata.csv")
+        if len(found.onsets):
+            np.savetxt(stage / "onsets-eve.txt", found.onsets, "%d")
+            write_csv(found.onset_metadata, stage / "onsets.csv")
     for clock in found.clocks:
         print(
             f"{clock.pairs.shape[1]} triggers match within {clock.error_ms:.2f} ms (root mean square). "
             f"The EEG's clock drifts by {clock.drift_ppm:+.1f} parts per million."
         )
-    print(f"Wrote {len(found.events):,} fixations to {out}")
+    stimuli = f" and {len(found.onsets):,} stimuli" * bool(len(found.onsets))
+    print(f"Wrote {len(found.events):,} fixations{stimuli} to {out}")

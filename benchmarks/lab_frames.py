@@ -34,12 +34,12 @@ _TIMING = """
 import atexit, json, os, time
 from gazemix.experiments.devices.window import Window
 os.dup2(os.open({terminal!r}, os.O_WRONLY), 1)
-flip, work, last = Window.flip, [], [None, 0.0]
+flip, work, last = Window.flip, [], [None, 0.0, 0.0]
 def timed(window, scene):
     if scene is last[0] and scene.onset:
-        work.append(time.perf_counter() - last[1])
+        work.append((time.perf_counter() - last[1], time.thread_time() - last[2]))
     moment = flip(window, scene)
-    last[:] = scene, time.perf_counter()
+    last[:] = scene, time.perf_counter(), time.thread_time()
     return moment
 Window.flip = timed
 atexit.register(lambda: json.dump(work, open({out!r}, "w")))
@@ -59,14 +59,19 @@ def _drained_terminal() -> tuple[str, bytearray]:
     return os.ttyname(near), written
 
 
-def _session(kind: str, rate_hz: int, folder: Path) -> str:
+def _session(kind: str, rate_hz: int, watched: bool, folder: Path) -> str:
     new_study(folder)
     (terminal, shown), (port, _) = _drained_terminal(), _drained_terminal()
     configure(folder, "screen", width_px=_SIZE[0], height_px=_SIZE[1])
-    configure(folder, "tracker", calibration='"HV5"')
+    configure(folder, "tracker", calibration='"HV5"', live_gaze=str(watched).lower())
     configure(folder, "triggers", serial=f'"{port}"', patch='"top right"')
     log, timing = folder / "data/pilot/p1/viewing.jsonl", folder / "work.json"
-    first = prelude(kind, folder, _TIMING.format(terminal=terminal, out=str(timing)), rate_hz=rate_hz)
+    first = prelude(
+        kind,
+        folder,
+        _TIMING.format(terminal=terminal if watched else os.devnull, out=str(timing)),
+        rate_hz=rate_hz,
+    )
     with virtual_screen(2 * _SIZE[0], _SIZE[1]) as screen:
         for left, output in ((0, "screen"), (_SIZE[0], "none")):
             place = (f"at{left}", f"{_SIZE[0]}/300x{_SIZE[1]}/200+{left}+0", output)
@@ -81,9 +86,8 @@ def _session(kind: str, rate_hz: int, folder: Path) -> str:
             screen.xdotool("key", "space", "4")
             time.sleep(1)
         status, output = screen.finish("space")
-    assert status == 0 and len(views) == 2 and "has failed" not in output and b"4 of 4 trials" in shown, (
-        output
-    )
+    assert status == 0 and "has failed" not in output, output
+    assert (len(views), b"4 of 4 trials" in shown) == (2 * watched, watched)
 
     work_ms, lost, due = 1000 * np.array(json.loads(timing.read_text())), 0, 0
     for trial in read_session(log).select(ViewingTrial):
@@ -92,21 +96,22 @@ def _session(kind: str, rate_hz: int, folder: Path) -> str:
         first_at, last_at = np.searchsorted(times, [trial.onset_ms, trial.offset_ms])
         steps = np.rint(np.diff(times[first_at - 1 : last_at + 1]) * rate_hz / 1000)
         lost, due = lost + int((steps - 1).sum()), due + int(steps.sum())
-    usual, slow, slower = np.quantile(work_ms, [0.5, 0.99, 1])
+    elapsed, used = (
+        " / ".join(f"{ms:.2f}" for ms in np.quantile(each, [0.5, 0.99, 1])) for each in work_ms.T
+    )
     return (
-        f"| {kind}, {rate_hz:,} Hz | {lost} of {due:,} | {len(work_ms):,} | {usual:.2f} ms | {slow:.2f} ms | "
-        f"{slower:.2f} ms | {(work_ms >= 2).sum()} | {ports} |"
+        f"| {kind.capitalize()}, {rate_hz:,} Hz | {f'on, with {ports} ports' if watched else 'off'} | "
+        f"{lost} of {due:,} | {len(work_ms):,} | {used} | {elapsed} |"
     )
 
 
 def main() -> None:
-    print(
-        "| Fake tracker | Samples lost | Frames | Median work | 99 % within | Most | Over 2 ms | Views' ports |"
-    )
-    print("|---" * 8 + "|")
-    for kind, rate_hz in (("tobii", 1200), ("gazepoint", 150)):
+    print("Times are the median, the 99th percentile and the most.\n")
+    print("| Fake tracker | Views | Samples lost | Frames | Processor time, ms | Elapsed time, ms |")
+    print("|---" * 6 + "|")
+    for case in (("tobii", 1200, True), ("tobii", 1200, False), ("gazepoint", 150, True)):
         with tempfile.TemporaryDirectory() as folder:
-            print(_session(kind, rate_hz, Path(folder)), flush=True)
+            print(_session(*case, Path(folder)), flush=True)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ class Board:
     def table(self) -> Table:
         table = Table.grid(padding=(0, 2))
         table.add_column(style="bold", no_wrap=True)
-        table.add_column(no_wrap=True, overflow="ellipsis")
+        table.add_column(overflow="fold")
         for name, text, alarming in [("Session", self._opening.title, False), *self.rows()]:
             line = "".join(letter if letter.isprintable() else " " for letter in text)
             table.add_row(name, Text(line + "  (!)" * alarming, "bold red" if alarming else ""))

@@ -100,7 +100,8 @@ class GazeChecks:
             abandon()
             if not stage.recalibration_wanted:
                 figures = "" if offset_deg is None else f"{offset_deg:.1f}°"
-                checking = self._ask(trial, "drift check" if drift_due and figures else "dot", figures)
+                hint = "" if tracker.tracks_eyes else f"\n{self._state.settings.words.mouse}"
+                checking = self._ask(trial, "drift check" if drift_due and figures else "dot", figures + hint)
 
     def record_on(self, offset_ms: float) -> None:
         """Keep recording over a blank screen, until the samples from just after a picture's end have come."""

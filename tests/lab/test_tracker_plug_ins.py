@@ -1,5 +1,6 @@
 """The manual's own plug-in: installed, run through a session, and broken in each way that our test must find."""
 
+import doctest
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from gazemix.experiments.devices import conformance
+from gazemix.experiments.devices import conformance, tracking
 from gazemix.protocols.records import Calibration, Rig, ViewingTrial
 from gazemix.protocols.study.loading import load_study
 from gazemix.trackers import check_tracker
@@ -101,3 +102,7 @@ def test_the_conformance_test_finds_each_fault(pristine_study, monkeypatch, righ
     names.update(time=clock, np=np)
     faults = check_tracker(names["Still"](load_study(pristine_study).settings))
     assert any(words in fault for fault in faults) if words else faults == []
+
+
+def test_the_examples_in_the_help_run():
+    assert [doctest.testmod(module).failed for module in (conformance, tracking)] == [0, 0]

@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import pytest
 
+from gazemix import detect_fixations, read_gaze
 from gazemix.experiments.devices import conformance
 from gazemix.experiments.devices.adapters import connect
 from gazemix.experiments.tasks.session import SessionState
@@ -126,6 +127,17 @@ def test_an_interruption_between_reading_the_two_clocks_moves_no_onset(rig):
     rig.when(stimulus(1), setting(titta, get_system_timestamp=interrupted))
     assert rig.run("viewing").status == 0
     assert_true_to_the_person(rig, onsets)
+
+
+@only("gazepoint")
+def test_uneven_samples_at_60_hz_come_back_from_an_export(rig, tmp_path):
+    vars(rig.device).update(rate_hz=60, jitter_ms=1.5)
+    assert rig.run("viewing").status == 0
+    assert rig.gazemix("export", "bids", rig.folder, tmp_path / "bids", "--workers", 1).status == 0
+    place = rig.session("viewing").select(ViewingTrial)[-1].placement
+    mark = place.to_screen(0.7 * place.width_px, 0.6 * place.height_px)
+    found = detect_fixations(read_gaze(next(tmp_path.glob("bids/**/*eye1_physio.tsv.gz"))), ppd=PPD)
+    assert np.hypot(found["x"] - mark[0], found["y"] - mark[1]).min() < 1
 
 
 def test_one_eye_is_enough(rig):

@@ -16,6 +16,7 @@ class Device:
     rate_hz: int = 150
     ahead_ms: float = 7_654_321.0
     drift: float = 2e-4
+    jitter_ms: float = 0.0  # How uneven the samples' dates are.
     late_ms: float = 0.0  # From a sample's date until it is handed over.
     eyes: str = "LR"  # Those that are seen.
     distance: float = 0.5
@@ -38,6 +39,7 @@ class Device:
         numbers = np.arange(self.next_sample, self._last_sample() + 1)
         self.next_sample += len(numbers)
         t_ms = (numbers if self.link == "up" else numbers[:0]) * 1000 / self.rate_hz
+        t_ms -= self.jitter_ms * np.sin(t_ms) ** 2
         places = self.gaze(t_ms) + self.offset_px
         shares = places.real / self.screen_px[0] + 1j * places.imag / self.screen_px[1]
         return self.clock_ms(t_ms), {eye: shares * (1 if eye in self.eyes else np.nan) for eye in "LR"}

@@ -117,9 +117,9 @@ def test_mne_recovers_potentials_planted_after_stimuli_and_fixations_across_a_re
         np.delete(finished_s, 3), [0.2, 0.6, 1.0]
     ).ravel()  # A second showing is dropped.
     raw = recording(eeg.codes[2:], {"Oz": finished_s, "Pz": landings_s})  # The EEG missed two codes.
-    mne.write_events(tmp_path / "eve.txt", mne.find_events(raw))
+    mne.write_events(tmp_path / "p1-eve.txt", mne.find_events(raw))
     lab.command("rename", "p1", "P01", "--reason", "typo")
-    options = ("--triggers", tmp_path / "eve.txt", "--sfreq", SFREQ, "--out", tmp_path / "out")
+    options = ("--triggers", tmp_path / "p1-eve.txt", "--sfreq", SFREQ, "--out", tmp_path / "out")
     assert lab.gazemix("export", "events", lab.folder, "--participant", "P01", *options).status == 0
 
     onsets = pd.read_csv(tmp_path / "out/onsets.csv")

@@ -17,6 +17,7 @@ _HARMLESS = frozenset(
         *("number", "refresh_hz", "groups", "participants_per_group", "break_every", "staircase"),
         *("trials", "practice_trials", "unmasked_trials", "warm_up", "dot_timeout_s", "dot_radius_deg"),
         *("words", "feedback_s", "sets"),
+        *("order", "blocks", "by_category"),
     }
 )
 _WORDING = {"bubbles": ("compare",), "viewing": ("rate", "points", "low", "high")}
@@ -36,6 +37,7 @@ def task_sections(task: Task) -> tuple[str, ...]:
         "questions",
         "words",
         "keys",
+        "pages",
         task,
         "pairs" if task == "bubbles" else "tracker",
     )
@@ -56,10 +58,16 @@ def changed_settings(then: Mapping[str, Any], now: Mapping[str, Any], task: Task
     if then == now:
         return []
     old, new = task_settings(then, task), task_settings(now, task)
-    # A setting that only one side knows came with a new release, unless it is a group.
-    keys = [key for key in old | new if (key in old and key in new) or key[:2] == (task, "groups")]
+    # A setting that only one side knows came with a new release, unless it is a group or a block's trials.
+    keys = [
+        key
+        for key in old | new
+        if (key in old and key in new) or key[:2] == (task, "groups") or key[1::2] == ("blocks", "trials")
+    ]
     return [
-        f"{place(key)} was {shown(old.get(key))} and is now {shown(new.get(key))}"
+        f"{place(key)} has changed"
+        if shown(old.get(key)) == shown(new.get(key))  # They differ only past what would be shown.
+        else f"{place(key)} was {shown(old.get(key))} and is now {shown(new.get(key))}"
         for key in keys
         if old.get(key) != new.get(key)
     ]
@@ -77,8 +85,8 @@ def changed_pictures(logged: Mapping[str, str], hashes: Mapping[str, str]) -> li
 def pictures_used(session: Session) -> set[str]:
     """Return the pictures of a session's main trials."""
     pairs = {trial.pictures for trial in session.select(BubblesTrial) if trial.phase == "main"}
-    views = {trial.picture for trial in session.select(ViewingTrial) if trial.phase == "main"}
-    return views.union(*pairs)
+    views = {trial.pictures for trial in session.select(ViewingTrial) if trial.phase == "main"}
+    return set().union(*pairs, *views)
 
 
 def decisive_settings(session: Session) -> dict[Key, Any]:
@@ -86,16 +94,20 @@ def decisive_settings(session: Session) -> dict[Key, Any]:
     task = session.header.task
     trials = [r for r in session.records if isinstance(r, BubblesTrial | ViewingTrial) and r.phase == "main"]
     used: set[tuple[str | None, ...]] = {
-        ("questions", trial.question, part) for trial in trials for part in _WORDING[task]
+        ("questions", getattr(trial, "scale", None) or trial.question, part)
+        for trial in trials
+        for part in _WORDING[task]
     }
     used |= {("pairs", t.pair, "answers", t.question) for t in trials if isinstance(t, BubblesTrial)}
     used.add(("bubbles", "staircase", "target"))
-    sets = {("bubbles", "sets", trial.pair) for trial in trials if isinstance(trial, BubblesTrial)}
+    sets = {("bubbles", "sets", t.pair.partition("/")[0]) for t in trials if isinstance(t, BubblesTrial)}
+    blocks = {("viewing", "blocks", t.block) for t in trials if isinstance(t, ViewingTrial)}
     return {
         key: value
         for key, value in task_settings(session.header.settings, task).items()
         if key in used
         or key[:3] in sets
+        or (key[:3] in blocks and key[3] not in ("trials", "table", "order"))
         or (key[0] in ("screen", "pictures", task) and key[1] not in _HARMLESS)
     }
 

@@ -1,14 +1,15 @@
 """Counterbalancing: the orders in which a group's pictures are shown, and who gets which cell."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.records import Header, Task
 from gazemix.protocols.register import Entry
 from gazemix.protocols.study.bubbles import Bubbles
 from gazemix.protocols.study.model import Study
-from gazemix.protocols.study.viewing import Viewing, expand
+from gazemix.protocols.study.viewing import Viewing
 
 
 def task_section(study: Study, task: Task) -> Bubbles | Viewing:
@@ -22,7 +23,7 @@ def task_section(study: Study, task: Task) -> Bubbles | Viewing:
 def count_orders(views: int, participants: int) -> int:
     """Return the rows of a balanced Latin square, or 1 where the group is too small to fill them."""
     rows = views if views % 2 == 0 or views == 1 else 2 * views
-    return rows if rows <= participants else 1
+    return rows if 0 < rows <= participants else 1
 
 
 def latin_row(views: int, row: int) -> list[int]:
@@ -36,23 +37,50 @@ def orders_by_group(study: Study, task: Task) -> dict[str, int]:
     section = task_section(study, task)
     if isinstance(section, Bubbles):
         return dict.fromkeys(section.groups, 1)
-    return {
-        name: count_orders(len(expand(views, study.pictures)), section.participants_per_group)
-        for name, views in section.groups.items()
-    }
+    return {group: _count_session_orders(section, study.pictures, group) for group in section.groups}
 
 
-def occupants(entries: Iterable[Entry], task: Task) -> list[tuple[Header, dict[str, str]]]:
-    """Return the sessions that fill a cell, finished or not, each with its participant's answers."""
+def _count_session_orders(task: Viewing, pictures: Collection[str], group: str) -> int:
+    """Return after how many people every counterbalanced list is through its square, or else the largest is."""
+    blocks = [each for each in task.session(pictures, group) if each.main]
+    lengths = [len(each.main) for each in blocks if each.block.order == "counterbalanced"]
+    lengths += [len(blocks)] * (task.order == "counterbalanced")
+    rows = [1, *(count_orders(length, task.participants_per_group) for length in lengths)]
+    return math.lcm(*rows) if math.lcm(*rows) <= task.participants_per_group else max(rows)
+
+
+def occupants(
+    entries: Iterable[Entry], task: Task, visit: int | None = 1
+) -> list[tuple[Header, dict[str, str]]]:
+    """Return the sessions that fill a cell, finished or not, each with its participant's answers. None is any visit."""
     return [
         (entry.header, entry.standing.answers)
         for entry in entries
         if entry.task == task
+        and visit in (None, entry.visit)
         and entry.standing.listed
         and not entry.excluded
         and entry.header
         and entry.header.source != "imported"
     ]
+
+
+def given_group(study: Study, task: Task, answers: Mapping[str, str], group: str | None) -> str | None:
+    """Return the group that the operator has named, or else that someone's answer puts them in.
+
+    Groups such as patients and controls are never dealt out, so there one of the two is needed.
+    """
+    participants, groups = study.settings.participants, task_section(study, task).groups
+    question, of_answer = participants.grouping(groups) or ("", {})
+    answered = of_answer.get(answers.get(question, ""))
+    if group is not None and answered not in (None, group):
+        raise GazemixError(f"--group is {group}, but the answer to `{question}` is {answers[question]}.")
+    if not (group or answered) and (question or participants.assign == "operator") and len(groups) > 1:
+        raise GazemixError(
+            f"In this study the group is not dealt out. Name it, as in --group {next(iter(groups))}. "
+            f"The groups are {', '.join(groups)}."
+        )
+    return group or answered
 
 
 def choose_cell(

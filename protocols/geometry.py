@@ -1,6 +1,7 @@
 """Screen pixels, image pixels and degrees. Pixels run from the top left, and pixel i covers [i, i + 1)."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
@@ -10,6 +11,8 @@ from gazemix.protocols.limits import MAX_SIDE_PX
 
 Side = Annotated[int, Field(ge=1, le=MAX_SIDE_PX)]
 Coordinate = TypeVar("Coordinate", bound=Any)  # A number or an array of them.
+Box = tuple[float, float, float, float]  # Left, top, right, bottom.
+TARGET_MARGIN_DEG = 1.0  # Gaze or a click this near to a target is on it.
 
 
 class Placement(Frozen):
@@ -36,6 +39,18 @@ class Placement(Frozen):
     def to_degrees(self, length_px: Coordinate) -> Coordinate:
         """Convert a short length in pixels to degrees."""
         return length_px / self.ppd
+
+
+def centre_of(placements: Sequence[Placement]) -> tuple[float, float]:
+    """Return where the dot stands on the screen: in the middle of one picture, or of the gap between two."""
+    first, last = placements[0], placements[-1]
+    return (first.left_px + first.width_px + last.left_px) / 2, first.top_px + first.height_px / 2
+
+
+def near(box: Box, x: Any, y: Any, ppd: float) -> Any:
+    """Tell which positions lie on a target, or within its margin."""
+    margin = TARGET_MARGIN_DEG * ppd
+    return (x >= box[0] - margin) & (x <= box[2] + margin) & (y >= box[1] - margin) & (y <= box[3] + margin)
 
 
 def inside(x: Any, y: Any, size: Any) -> Any:

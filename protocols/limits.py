@@ -12,6 +12,7 @@ MAX_PACKING = 200  # How many times its size a .gz or .xlsx may unpack to, past 
 MAX_MAP_BYTES = 2**30
 MAX_PICTURES = 20_000
 MAX_TRIALS = 20_000
+MAX_VISITS = 100
 MAX_PARTICIPANTS = 10_000
 MAX_BUBBLES = 5000  # In one trial and band. A table for `classify` may have twice as many in a trial.
 MAX_CLASSIFIED_TRIALS = 500_000

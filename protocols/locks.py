@@ -1,7 +1,7 @@
 """Locks that the operating system frees when a process dies, however it dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -28,4 +28,7 @@ def locked(folder: Path, kind: str, name: str, wait_s: float = 0) -> Iterator[No
     try:
         yield
     finally:
+        if not wait_s:  # Nobody waits on such a file, and its name would outlast a consent that was declined.
+            with suppress(OSError):
+                path.unlink()
         lock.release()

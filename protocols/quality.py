@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gazemix.protocols.geometry import centre_of
 from gazemix.protocols.records import Fixing, ViewingTrial
 from gazemix.protocols.samples import Samples
 
@@ -70,7 +71,7 @@ def at_dot(samples: Samples, trial: ViewingTrial) -> Fixing | None:
     """Measure gaze on the centre dot, just before the picture. None without a dot or without gaze."""
     if trial.dot_onset_ms is None:
         return None
-    place = trial.placement
     start_ms = max(trial.dot_onset_ms, trial.onset_ms - DOT_WINDOW_MS)
-    centre = place.to_screen(place.width_px / 2, place.height_px / 2)
-    return fixing(between(samples, start_ms, trial.onset_ms), centre, place.ppd)
+    return fixing(
+        between(samples, start_ms, trial.onset_ms), centre_of(trial.placements), trial.placement.ppd
+    )

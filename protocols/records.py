@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, ConfigDict, Field
 
 from gazemix.protocols.base import FileName, Frozen, Time
-from gazemix.protocols.geometry import Placement
+from gazemix.protocols.geometry import Box, Placement
 from gazemix.protocols.study.gaze import Area
 
 FORMAT_VERSION = 2
@@ -36,10 +36,19 @@ class Header(Frozen):
     software: dict[str, str]
     images: dict[str, str]
     order: int = 0  # Which of the group's counterbalanced orders.
+    visit: int = 1
+    consented: str | None = None  # When consent was given in the window.
     main_trials: int | None = None  # Where a pilot was cut short.
     seen_in_bubbles: tuple[str, ...] = ()  # Pictures that this viewer had met in the Bubbles task.
     truth: dict[str, Any] | None = None
     recordings: tuple[str, ...] = ()  # For an import, a fingerprint of this person's gaze in each file.
+
+    def is_complete(self, summary: "Summary") -> bool:
+        """Tell whether every trial is finished, and every closing question answered."""
+        questions = (
+            self.settings.get("pages", {}).get("questionnaire", ()) if self.source != "imported" else ()
+        )
+        return summary.trials >= self.planned_trials and summary.answers >= len(questions)
 
     @property
     def session(self) -> str:
@@ -85,14 +94,13 @@ class BubblesTrial(Frozen):
     bands: tuple[int, ...] | None = None  # Each centre's spatial-frequency band; 1 is the finest.
     visible: float  # The mask's mean.
     limit: Literal["floor", "ceiling"] | None = None  # The staircase stood at its minimum or maximum.
+    category: str | None = None  # The right answer in the single-picture task.
     response: str | None  # None when the deadline passed.
     correct: bool
     rt_s: float | None
     duration_s: float | None = None  # From the flip that showed the stimulus to the one that removed it.
     dropped_frames: int = 0
-    ignored: bool = (
-        False  # The staircase passed over this answer, as too fast. That of format 1 took every one.
-    )
+    ignored: bool = False  # The staircase passed over it, as too fast. That of format 1 took every answer.
     late_s: float = 0  # How long after its due time the stimulus was sent to the screen.
 
     @property
@@ -146,14 +154,31 @@ class ViewingTrial(Frozen):
     trial: int
     phase: Literal["practice", "main"]
     picture: str
-    question: str | None  # None is free viewing.
+    question: str | None  # The condition: a task, a question or a block. None is free viewing.
     placement: Placement
+    block: str | None = None
+    conditions: dict[str, str] = Field(default_factory=dict)
+    cue: str | None = None
+    cue_picture: str | None = None
+    second: str | None = None  # A picture to the right of the first.
+    second_placement: Placement | None = None
+    target: Box | None = None  # Image pixels.
+    plugin: str | None = None
+    measures: dict[str, float | str] = Field(default_factory=dict)  # A plug-in's own.
     gaze_file: FileName
     dot_onset_ms: float | None = None  # None where no centre dot is known to have been shown.
     onset_ms: float
     offset_ms: float
+    choices: tuple[str, ...] = ()  # The answers that could be given.
+    response: str | None = None
+    response_s: float | None = None  # From the picture's onset.
+    click: tuple[float, float] | None = None  # Screen pixels.
+    answer: str | None = None  # The right one.
+    correct: bool | None = None
+    scale: str | None = None  # The question that was rated. In format 1 it is `question`.
     rating: int | None = None
-    rt_s: float | None = None
+    first_rating: int | None = None  # One that was corrected.
+    rt_s: float | None = None  # Of the rating.
     already_seen: bool = False  # An earlier showing of this picture was interrupted.
     duration_s: float | None = None
     dropped_frames: int = 0
@@ -167,8 +192,33 @@ class ViewingTrial(Frozen):
     areas: tuple[Area, ...] = ()  # Areas of interest that came with an imported trial.
 
     @property
+    def pictures(self) -> tuple[str, ...]:
+        return (self.picture, self.second) if self.second else (self.picture,)
+
+    @property
+    def placements(self) -> tuple[Placement, ...]:
+        return (self.placement, self.second_placement) if self.second_placement else (self.placement,)
+
+    @property
     def too_fast(self) -> bool:
-        return is_too_fast(self.rt_s)
+        return is_too_fast(self.response_s if self.choices else self.rt_s)
+
+
+class Paused(Frozen):
+    """The pause key held the session up before this trial."""
+
+    type: Literal["paused"] = "paused"
+    time: str
+    trial: int
+    duration_s: float
+
+
+class Answer(Frozen):
+    """The answer to one of the closing questions."""
+
+    type: Literal["answer"] = "answer"
+    name: str
+    answer: str
 
 
 class Trigger(Frozen):
@@ -218,6 +268,7 @@ class Summary(Frozen):
     loss: float | None
     timing_faults: int
     at_limit: int = 0  # Trials with the staircase at its floor or ceiling.
+    answers: int = 0  # To the closing questions.
     too_fast: int = 0  # Main trials that were answered too soon for a decision.
     repeated: int = 0  # Main trials whose picture was shown again after an interruption.
     unfetched: tuple[str, ...]
@@ -236,7 +287,7 @@ class Ended(Frozen):
     summary: Summary | None = None
 
 
-_Shared = Resumed | Rig | Triggers | Ended
+_Shared = Resumed | Rig | Triggers | Paused | Answer | Ended
 _Viewing = ViewingTrial | Calibration | Decision | Exposure | Transfer | Imported
 BubblesRecord = Annotated[BubblesTrial | _Shared, Field(discriminator="type")]
 ViewingRecord = Annotated[_Viewing | _Shared, Field(discriminator="type")]

@@ -47,6 +47,10 @@ class Entry:
         return canonical(self.path.parent.name)
 
     @property
+    def visit(self) -> int:
+        return self.header.visit if self.header else 1
+
+    @property
     def excluded(self) -> bool:
         return bool(self.standing.exclusions)
 
@@ -59,6 +63,11 @@ class Entry:
 def pool_folder(study: Study, pool: Pool) -> Path:
     """Return the folder that holds a pool's roster, and one folder for each participant."""
     return study.data if pool == "participants" else study.own(study.data / pool)
+
+
+def visit_folder(participant: str, visit: int) -> str:
+    """Name the folder of a session, below its pool's."""
+    return participant if visit == 1 else f"{participant}/visit-{visit}"
 
 
 def open_roster(study: Study, pool: Pool) -> Roster:
@@ -85,15 +94,22 @@ def list_sessions(study: Study, pool: Pool) -> list[Entry]:
     return _held(current, pool)
 
 
-def lost_sessions(study: Study, pool: Pool, entries: Iterable[Entry]) -> list[Assigned]:
+def lost_sessions(study: Study, pool: Pool, entries: list[Entry]) -> list[Assigned]:
     """Return the sessions that the roster knows, but whose logs are not here."""
-    roster, present = open_roster(study, pool), {(entry.task, entry.folder) for entry in entries}
+    roster, sessions = open_roster(study, pool), {entry.header.session for entry in entries if entry.header}
+    present = {
+        (entry.task, canonical("/".join(path.parts[-1 - depth : -1])))
+        for entry in entries
+        for path in entry.copies
+        for depth in (1, 2)
+    }
     gone = {line.session for line in roster.lines if line.type == "replaced"}
     return [
         line
         for line in roster.lines
         if isinstance(line, Assigned)
-        and (line.task, Path(line.folder).name) not in present
+        and line.session not in sessions
+        and (line.task, line.folder) not in present
         and not (line.session and line.session in gone)
     ]
 
@@ -197,8 +213,8 @@ def _forerunners(entries: list[Entry], roster: Roster) -> dict[str, set[str]]:
 
 def _held(entries: list[Entry], pool: Pool) -> list[Entry]:
     """Tell namesakes apart, and hold back what might bring an excluded person back or count someone twice."""
-    numbers: Counter[tuple[Task, str]] = Counter()
-    analysed: dict[tuple[Task, str], str] = {}
+    numbers: Counter[tuple[Task, str, int]] = Counter()
+    analysed: dict[tuple[Task, str, int], str] = {}
     readable = [entry for entry in entries if entry.header]
     # Before format 2 the gaze files of every session had the same names.
     sharing = Counter(
@@ -207,7 +223,7 @@ def _held(entries: list[Entry], pool: Pool) -> list[Entry]:
     judged = {}
     for entry in sorted(readable, key=lambda entry: (not entry.standing.listed, entry.begun)):
         assert entry.header is not None
-        person = (entry.task, entry.participant.casefold())
+        person = (entry.task, entry.participant.casefold(), entry.visit)
         numbers[person] += 1
         name, held = entry.participant + f"~{numbers[person]}" * (numbers[person] > 1), ""
         if not entry.standing.listed and pool != "simulated":

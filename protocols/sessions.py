@@ -11,7 +11,7 @@ from gazemix.protocols import changes
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.geometry import Screen
 from gazemix.protocols.log import Session, read_session
-from gazemix.protocols.records import FASTEST_DECISION_S, TASKS, BubblesTrial, ViewingTrial
+from gazemix.protocols.records import FASTEST_DECISION_S, TASKS, Answer, BubblesTrial, ViewingTrial
 from gazemix.protocols.register import POOLS, Entry, Pool, list_sessions, met_in_bubbles, pool_folder
 from gazemix.protocols.study.model import Study
 from gazemix.protocols.study.participants import Share, shared
@@ -86,6 +86,7 @@ def select_sessions(study: Study, pool: Pool | None = None, *, pool_changed: boo
     if study.settings.share.notes:
         notes += [f"Note on {e.participant} ({e.task}): {note}" for e in entries for note in e.standing.notes]
     answered = {name for entry in entries for name in entry.standing.answers}
+    answered |= {each.name for session in sessions for each in session.select(Answer)}
     withheld = answered - shared(dict.fromkeys(answered, ""), study.settings.share.answers).keys()
     return Selection(candidate, bubbles, viewing, tuple(left_out), tuple(notes), tuple(sorted(withheld)))
 
@@ -103,10 +104,12 @@ def _read(entries: list[Entry], share: Share) -> tuple[list[Session], list[LeftO
             session = read_session(entry.path)
             if not session.select(BubblesTrial) and not session.select(ViewingTrial):
                 raise GazemixError("No trial was finished.")
-            answers = shared(entry.standing.answers, share.answers)
+            closing = {each.name: each.answer for each in session.select(Answer)}
+            answers = shared(entry.standing.answers | closing, share.answers)
             sessions.append(replace(session, participant=entry.participant, answers=answers))
         except GazemixError as error:
-            left_out.append(LeftOut(entry.participant, entry.task, str(error)))
+            visit = f"Visit {entry.visit}: " * (entry.visit > 1)
+            left_out.append(LeftOut(entry.participant, entry.task, f"{visit}{error}"))
     return sessions, left_out
 
 

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from gazemix.protocols.records import BubblesTrial, Calibration, Record, Rig, Summary, Transfer, ViewingTrial
+from gazemix.protocols.records import (
+    Answer,
+    BubblesTrial,
+    Calibration,
+    Record,
+    Rig,
+    Summary,
+    Transfer,
+    ViewingTrial,
+)
 
 
 def summarise(records: Sequence[Record]) -> Summary:
@@ -10,10 +19,11 @@ def summarise(records: Sequence[Record]) -> Summary:
     bubbles = [record for record in records if isinstance(record, BubblesTrial)]
     viewing = [record for record in records if isinstance(record, ViewingTrial)]
     views = [trial for trial in viewing if trial.phase == "main"]
+    main: list[BubblesTrial | ViewingTrial] = [*views, *(trial for trial in bubbles if trial.phase == "main")]
     errors = {record.number: record.mean_error_deg for record in records if isinstance(record, Calibration)}
     return Summary(
         trials=len(bubbles) + len(viewing),
-        accuracy=_mean(trial.correct for trial in bubbles if trial.phase == "main" and not trial.too_fast),
+        accuracy=_mean(trial.correct for trial in main if not trial.too_fast),
         calibration_error_deg=_mean(
             errors.get(trial.calibration or 0, trial.validation_deg) for trial in views
         ),
@@ -21,7 +31,8 @@ def summarise(records: Sequence[Record]) -> Summary:
         timing_faults=sum(bool(trial.dropped_frames or trial.late_s) for trial in bubbles)
         + sum(bool(trial.dropped_frames) for trial in viewing),
         at_limit=sum(trial.limit is not None for trial in bubbles),
-        too_fast=sum(t.too_fast for t in bubbles if t.phase == "main") + sum(t.too_fast for t in views),
+        answers=sum(isinstance(record, Answer) for record in records),
+        too_fast=sum(trial.too_fast for trial in main),
         repeated=sum(trial.already_seen for trial in views),
         unfetched=unfetched(records),
     )

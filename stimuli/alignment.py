@@ -1,17 +1,21 @@
 """Flaws of a pair: its pictures should differ in what is studied, not in framing or exposure."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.stimuli.pictures import Picture
+from gazemix.stimuli.pictures import Picture, resize
 
 _SHIFT_PX = 1.0
 _SCALE = 0.004
 _TURN_DEG = 0.2
 _FEWEST_LANDMARKS = 12
+_MEASURED_PX = 1600
 # Of their edges. Unrelated photographs stay under 0.14, and two that are half the same lie above 0.35.
 _LEAST_CORRELATION = 0.2
+MOVED = ("is shifted", "is scaled", "is turned")
 UNRELATED = "shows another scene altogether"
 
 
@@ -39,6 +43,42 @@ def pair_flaws(first: Picture, second: Picture) -> list[str]:
             f"is exposed differently: {100 * abs(ratio - 1):.0f} % {'brighter' if ratio > 1 else 'darker'} all over"
         )
     return flaws
+
+
+def aligned(first: Picture, second: Picture) -> tuple[Picture, Picture] | None:
+    """Lay the second picture on the first, and crop both to what they share. None if it is not moved.
+
+    Each is resampled half of the way, so that neither is the sharper one, which would give the answer away.
+    """
+    height, width = first.shape[:2]
+    scale = min(1.0, _MEASURED_PX / max(width, height))
+    small = [resize(each, (round(width * scale), round(height * scale))) for each in (first, second)]
+    if not any(flaw.startswith(MOVED) for flaw in pair_flaws(*small)):
+        return None
+    motion = _motion(*(cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in small))
+    assert motion is not None
+    # As complex numbers, the motion is z -> stretch z + shift, and half of it z -> root z + step.
+    root = np.sqrt(complex(motion[0, 0], motion[1, 0]))
+    step = (complex(*motion[:, 2]) + (1 - root**2) * (1 - scale) * (1 + 1j) / 2) / scale / (1 + root)
+    ways = [(1 / root, -step / root), (root, step)]
+    corners = np.array([0, width - 1, complex(width - 1, height - 1), complex(0, height - 1)])
+    edges = np.array([(corners - shift) / stretch for stretch, shift in ways])
+    left, top = math.ceil(max(0, edges[:, [0, 3]].real.max())), math.ceil(max(0, edges[:, :2].imag.max()))
+    right, bottom = (
+        int(min(width - 1, edges[:, 1:3].real.min())),
+        int(min(height - 1, edges[:, 2:].imag.min())),
+    )
+    one, other = (
+        cv2.warpAffine(
+            picture,
+            np.array([[stretch.real, -stretch.imag, shift.real], [stretch.imag, stretch.real, shift.imag]]),
+            (width, height),
+            flags=cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )[top : bottom + 1, left : right + 1]
+        for picture, (stretch, shift) in zip((first, second), ways, strict=True)
+    )
+    return one, other
 
 
 def _motion(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.float64] | None:

@@ -32,17 +32,21 @@ class Contrast:
 
 
 def load_contrast(study: Study, name: str) -> Contrast:
-    """Load the pair or set of that name."""
+    """Load the pair or set of that name. One category of a set is contrasted with the mean of the others."""
     settings, task = study.settings, study.settings.bubbles
     assert task is not None
-    answers = task.answers(name, settings.pairs, study.pictures).values()
-    pictures = tuple(picture for names in answers for picture in names)
-    size = settings.screen.fit(picture_size(study.pictures[pictures[0]]), task.size_deg)
-    means = []
-    for names in answers:
+    answers = task.answers(name, settings.pairs, study.pictures)
+    size = settings.screen.fit(picture_size(study.pictures[next(iter(answers.values()))[0]]), task.size_deg)
+    means = {}
+    for answer, names in answers.items():
         sample = names[:: 1 + (len(names) - 1) // _MOST_AVERAGED]
         total = np.zeros((size[1], size[0], 3), np.uint16)
         for picture in sample:
             total += load_picture(study.pictures[picture], size, settings.pictures.background)
-        means.append((total // len(sample)).astype(np.uint8))
-    return Contrast(pictures, tuple(means))
+        means[answer] = (total // len(sample)).astype(np.uint8)
+    if category := task.parts().get(name, (name, None))[1]:
+        own = means.pop(category)
+        return Contrast(
+            tuple(answers[category]), (own, np.mean(list(means.values()), axis=0).astype(np.uint8))
+        )
+    return Contrast(tuple(picture for names in answers.values() for picture in names), tuple(means.values()))

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gazemix.protocols.geometry import Box
 from gazemix.stimuli.pictures import Picture
 
 _FAR_SIGMAS = 6.0  # Beyond this a bubble is 0. Tiny floats would slow the matrix product down.
@@ -52,3 +53,12 @@ def apply_mask(picture: Picture, mask: NDArray[np.float32], background: tuple[in
 def _plain(shape: tuple[int, ...], colour: tuple[int, int, int]) -> Picture:
     """Making this anew would take longer than the blend."""
     return np.full(shape, colour, np.uint8)
+
+
+def box_density(box: Box, size: tuple[int, int], shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """Spread a sum of 1 evenly over a box on a picture of `size`, in a grid of `shape` (rows, columns)."""
+    rows, columns = (
+        np.diff(np.linspace(0, side, cells + 1).clip(low, high))
+        for side, cells, low, high in zip(size[::-1], shape, box[1::-1], box[:1:-1], strict=True)
+    )
+    return np.outer(rows, columns) / (rows.sum() * columns.sum())

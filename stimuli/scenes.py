@@ -1,15 +1,13 @@
 """Example stimuli: car interiors, drawn by code as seen from the driver's seat."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
+
+from gazemix.stimuli.canvas import Canvas, Ink, shade
 
 _WIDTH, _HEIGHT = 1200, 900
-_OVERSAMPLING = 2
-Ink = tuple[int, int, int]
-Point = tuple[float, float]
 _BLACK: Ink = (16, 16, 18)
 _METAL: Ink = (214, 219, 226)
 _RED: Ink = (226, 34, 40)
@@ -38,43 +36,9 @@ SCENES = {
 }
 
 
-class _Canvas:
-    """Shapes in picture pixels, drawn oversized so that their edges come out smooth."""
-
-    def __init__(self) -> None:
-        self.image = Image.new("RGB", (_WIDTH * _OVERSAMPLING, _HEIGHT * _OVERSAMPLING))
-        self._draw = ImageDraw.Draw(self.image)
-
-    def shape(self, points: Sequence[Point], ink: Ink, rounding: int = 0) -> None:
-        """Fill a polygon whose corners are cut `rounding` times (Chaikin's method)."""
-        corners = np.array(points, float)
-        for _ in range(rounding):
-            following = np.roll(corners, -1, axis=0)
-            corners = np.hstack([0.8 * corners + 0.2 * following, 0.2 * corners + 0.8 * following]).reshape(
-                -1, 2
-            )
-        self._draw.polygon((corners * _OVERSAMPLING).ravel().tolist(), ink)
-
-    def box(self, x: float, y: float, width: float, height: float, ink: Ink, radius: float = 6) -> None:
-        corners = [value * _OVERSAMPLING for value in (x, y, x + width, y + height)]
-        self._draw.rounded_rectangle(corners, radius * _OVERSAMPLING, ink)
-
-    def disc(self, x: float, y: float, radius: float, ink: Ink) -> None:
-        self._draw.circle((x * _OVERSAMPLING, y * _OVERSAMPLING), radius * _OVERSAMPLING, ink)
-
-    def ring(self, x: float, y: float, radius: float, width: int, ink: Ink) -> None:
-        centre = (x * _OVERSAMPLING, y * _OVERSAMPLING)
-        self._draw.circle(centre, radius * _OVERSAMPLING, outline=ink, width=width * _OVERSAMPLING)
-
-    def line(self, points: Sequence[Point], width: int, ink: Ink) -> None:
-        self._draw.line(
-            (np.array(points) * _OVERSAMPLING).ravel().tolist(), ink, width * _OVERSAMPLING, "curve"
-        )
-
-
 def draw_scene(name: str) -> Image.Image:
     """Draw one of `SCENES`, 1200 x 900 px."""
-    canvas, style = _Canvas(), SCENES[name]
+    canvas, style = Canvas(_WIDTH, _HEIGHT), SCENES[name]
     for part in (_road, _cabin, _dashboard, _pedals, _console, _seats, _wheel):
         part(canvas, style)
     x, y = (
@@ -82,16 +46,11 @@ def draw_scene(name: str) -> Image.Image:
         np.linspace(-1, 1, _HEIGHT, dtype=np.float32)[:, None],
     )
     light = 1.02 - 0.10 * y - 0.10 * x**2
-    pixels = np.asarray(canvas.image.reduce(_OVERSAMPLING)) * light[..., None]
+    pixels = np.asarray(canvas.finished()) * light[..., None]
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
 
 
-def _shade(ink: Ink, factor: float) -> Ink:
-    red, green, blue = (min(255, round(level * factor)) for level in ink)
-    return red, green, blue
-
-
-def _road(canvas: _Canvas, _: Interior) -> None:
+def _road(canvas: Canvas, _: Interior) -> None:
     for y in range(0, 240, 4):
         canvas.box(0, y, _WIDTH, 5, (140 + y // 4, 178 + y // 6, 216 + y // 14), 0)
     canvas.shape(
@@ -105,35 +64,35 @@ def _road(canvas: _Canvas, _: Interior) -> None:
         )
 
 
-def _cabin(canvas: _Canvas, style: Interior) -> None:
-    canvas.box(0, 480, _WIDTH, 420, _shade(style.trim, 0.42), 0)
-    canvas.shape([(0, 0), (1200, 0), (1200, 74), (900, 52), (300, 52), (0, 74)], _shade(style.trim, 1.05))
+def _cabin(canvas: Canvas, style: Interior) -> None:
+    canvas.box(0, 480, _WIDTH, 420, shade(style.trim, 0.42), 0)
+    canvas.shape([(0, 0), (1200, 0), (1200, 74), (900, 52), (300, 52), (0, 74)], shade(style.trim, 1.05))
     for edge, side in ((0, 1), (_WIDTH, -1)):
         pillar = [(150, 40), (215, 40), (85, 340), (0, 360), (0, 330)]
         door = [(0, 340), (70, 340), (95, 600), (40, 900), (0, 900)]
-        canvas.shape([(edge + side * x, y) for x, y in pillar], _shade(style.trim, 0.92))
-        canvas.shape([(edge + side * x, y) for x, y in door], _shade(style.trim, 0.8))
+        canvas.shape([(edge + side * x, y) for x, y in pillar], shade(style.trim, 0.92))
+        canvas.shape([(edge + side * x, y) for x, y in door], shade(style.trim, 0.8))
         canvas.line([(edge + side * 12, 640), (edge + side * 56, 590)], 12, style.inlay)
     canvas.box(592, 46, 16, 40, _BLACK)
     canvas.box(515, 78, 170, 50, _BLACK, 20)
     canvas.box(523, 85, 154, 36, (122, 140, 156), 15)
 
 
-def _dashboard(canvas: _Canvas, style: Interior) -> None:
+def _dashboard(canvas: Canvas, style: Interior) -> None:
     canvas.shape(
-        [(20, 335), (200, 296), (1000, 296), (1180, 335), (1170, 420), (30, 420)], _shade(style.trim, 0.8), 2
+        [(20, 335), (200, 296), (1000, 296), (1180, 335), (1170, 420), (30, 420)], shade(style.trim, 0.8), 2
     )
     canvas.shape([(40, 362), (1160, 362), (1160, 470), (1130, 610), (70, 610), (40, 470)], style.trim, 2)
     canvas.box(760, 452, 380, 26 if style.saloon else 10, style.inlay)
-    canvas.box(800, 500, 290, 84, _shade(style.trim, 0.88), 14)
-    canvas.box(910, 512, 70, 12, _shade(style.trim, 0.55))
+    canvas.box(800, 500, 290, 84, shade(style.trim, 0.88), 14)
+    canvas.box(910, 512, 70, 12, shade(style.trim, 0.55))
     for x, width in ((72, 74), (566, 80), (654, 80), (1050, 74)):
         canvas.box(x, 384, width, 50, _BLACK, 6 if style.saloon else 20)
         for y in range(395, 430, 9):
             canvas.line([(x + 9, y), (x + width - 9, y)], 2, (96, 100, 106))
     canvas.box(580, 306, 140, 56, _BLACK, 10)
     canvas.box(590, 314, 120, 40, (58, 96, 124))
-    canvas.shape([(190, 430), (205, 292), (455, 292), (470, 430)], _shade(style.trim, 0.62), 3)
+    canvas.shape([(190, 430), (205, 292), (455, 292), (470, 430)], shade(style.trim, 0.62), 3)
     if style.saloon:
         canvas.box(236, 338, 188, 62, _BLACK, 10)
         for bar in range(10):
@@ -149,7 +108,7 @@ def _dashboard(canvas: _Canvas, style: Interior) -> None:
         canvas.line([(x, 374), (x - 22, 354)], 3, (230, 140, 60))
 
 
-def _pedals(canvas: _Canvas, style: Interior) -> None:
+def _pedals(canvas: Canvas, style: Interior) -> None:
     for x, width, height in ((262, 44, 54), (322, 44, 54), (384, 32, 72)):
         canvas.line([(x + width / 2, 612), (x + width / 2, 720)], 7, _BLACK)
         canvas.box(x, 706, width, height, _METAL if style.sporty else (24, 24, 26), 8)
@@ -161,9 +120,9 @@ def _pedals(canvas: _Canvas, style: Interior) -> None:
                 canvas.line([(x + 6, y), (x + width - 6, y)], 2, (52, 52, 56))
 
 
-def _console(canvas: _Canvas, style: Interior) -> None:
-    canvas.shape([(560, 590), (740, 590), (790, 900), (520, 900)], _shade(style.trim, 0.9))
-    canvas.box(560, 446, 180, 190, _shade(style.trim, 0.72), 16)
+def _console(canvas: Canvas, style: Interior) -> None:
+    canvas.shape([(560, 590), (740, 590), (790, 900), (520, 900)], shade(style.trim, 0.9))
+    canvas.box(560, 446, 180, 190, shade(style.trim, 0.72), 16)
     canvas.box(580, 458, 140, 48, _BLACK)
     canvas.box(612, 467, 76, 16, (176, 122, 56), 2)
     for x in range(588, 712, 21):
@@ -182,26 +141,26 @@ def _console(canvas: _Canvas, style: Interior) -> None:
     canvas.disc(648, 685, 9, (70, 72, 78))
 
 
-def _seats(canvas: _Canvas, style: Interior) -> None:
+def _seats(canvas: Canvas, style: Interior) -> None:
     for left in (84, 776):
         outline = [(0, 990), (24, 812), (370, 812), (410, 990)]
         canvas.shape([(left + x, y) for x, y in outline], style.seats, 3)
         for x in (100, 168, 236, 304):
-            canvas.line([(left + x, 822), (left + x + (x - 200) / 8, 900)], 3, _shade(style.seats, 0.72))
+            canvas.line([(left + x, 822), (left + x + (x - 200) / 8, 900)], 3, shade(style.seats, 0.72))
 
 
-def _wheel(canvas: _Canvas, style: Interior) -> None:
+def _wheel(canvas: Canvas, style: Interior) -> None:
     x, y = 330, 500
-    rim = _shade(style.trim, 0.78) if style.saloon else (28, 28, 31)
+    rim = shade(style.trim, 0.78) if style.saloon else (28, 28, 31)
     canvas.line([(x - 196, y - 26), (x, y), (x + 196, y - 26)], 9, _BLACK)
     for end in ((x - 146, y + 6), (x + 146, y + 6), (x, y + 146)):
         canvas.line([(x, y + 10), end], 44, rim)
-    canvas.ring(x, y, 166, 32, _shade(rim, 0.6))
+    canvas.ring(x, y, 166, 32, shade(rim, 0.6))
     canvas.ring(x, y, 163, 25, rim)
-    canvas.ring(x, y, 156, 4, _shade(rim, 1.35))
+    canvas.ring(x, y, 156, 4, shade(rim, 1.35))
     if style.sporty:
         for end in ((x - 92, y + 8), (x + 92, y + 8), (x, y + 96)):
             canvas.line([(x, y + 10), end], 30, _METAL)
-    canvas.disc(x, y + 10, 58, _METAL if style.sporty else _shade(rim, 1.2))
-    canvas.disc(x, y + 10, 42, _RED if style.sporty else _shade(rim, 1.35))
+    canvas.disc(x, y + 10, 58, _METAL if style.sporty else shade(rim, 1.2))
+    canvas.disc(x, y + 10, 42, _RED if style.sporty else shade(rim, 1.35))
     canvas.ring(x, y + 10, 17, 4, (190, 194, 200))

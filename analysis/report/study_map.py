@@ -63,7 +63,7 @@ def study_map(sessions: Sequence[Session], pair: str, question: str, study: Stud
         study.settings.bubbles,
     )
     # The study file may have lost a pair since its sessions were run.
-    contrast = load_contrast(study, pair) if task and pair in {*study.settings.pairs, *task.sets} else None
+    contrast = load_contrast(study, pair) if task and pair in {*study.settings.pairs, *task.parts()} else None
     pictures = contrast.pictures if contrast else ()
     row: dict[str, Any] = {"pair": pair, "question": question}
     staircases = staircase_blocks(records, out)

@@ -8,14 +8,17 @@ from gazemix.protocols.geometry import Placement
 from gazemix.stimuli.pictures import Picture
 
 Point = tuple[float, float]
+TEXT = "text"  # Among a scene's keys, this and `CLICK` ask for presses of those kinds.
 EYE_COLOURS = {"L": (86, 180, 233), "R": (240, 228, 66)}
 
 
 class Press(NamedTuple):
-    """A key going down, on the display's clock."""
+    """A key going down, on the display's clock. A `CLICK` has its place on the screen, and `TEXT` what was typed."""
 
     key: str
     time_s: float
+    at: Point | None = None
+    text: str = ""
 
 
 class Panel(NamedTuple):

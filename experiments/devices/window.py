@@ -4,22 +4,25 @@ import gc
 import importlib.util
 import math
 import operator
+import platform
 import re
+import sys
 import textwrap
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from PIL import Image
 
-from gazemix.experiments.devices.display import Disc, Label, Point, Press, Scene, ink_on
+from gazemix.experiments.devices.display import TEXT, Disc, Label, Point, Press, Scene, ink_on
 from gazemix.experiments.devices.keyboard import key_name, mend_keys
 from gazemix.experiments.devices.rig import measure_refresh, refresh_fault, screen_faults
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.study.model import Settings
+from gazemix.protocols.study.viewing import CLICK
 from gazemix.stimuli.pictures import Picture
 
 _SCRIPTS = {"left-to-right": "LTR", "right-to-left": "RTL", "arabic": "Arabic"}
@@ -30,8 +33,16 @@ _POLL_S = 0.001
 
 
 def require_psychopy() -> None:
-    if importlib.util.find_spec("psychopy") is None:
-        raise GazemixError('A window needs PsychoPy. In the gazemix folder: pip install ".[lab]"')
+    if importlib.util.find_spec("psychopy") is not None:
+        return
+    major, minor = sys.version_info[:2]
+    if minor > (11 if platform.system() == "Windows" else 12):
+        raise GazemixError(
+            f"A window needs PsychoPy, which runs on Python 3.11 (outside Windows also on 3.12), but this is Python "
+            f"{major}.{minor}. In the gazemix folder, `python -m pip install uv` and then "
+            "`python -m uv run --python 3.11 --extra lab gazemix ...` fetch the right one. Analysis works as it is."
+        )
+    raise GazemixError('A window needs PsychoPy. In the gazemix folder: pip install ".[lab]"')
 
 
 @contextmanager
@@ -82,9 +93,10 @@ class Window:
         self._ink = _hex(ink_on(background))
         self.size_px = (int(native.clientSize[0]), int(native.clientSize[1]))
         self._scale = min(1.0, self.size_px[0] / screen.width_px, self.size_px[1] / screen.height_px)
-        self._images: list[Any] = []
-        self._loaded: Scene | None = None
-        self.pixels: list[Picture] = []  # Those of the loaded scene's panels.
+        self._images: dict[Callable[[], Picture], tuple[Any, Picture]] = {}  # On the graphics card.
+        self._showing = Scene(background)
+        self._pointer_stays = False
+        self.pixels: list[Picture] = []  # Those of the showing scene's panels.
         self._text = lru_cache(64)(self._new_text)
         radius = _DOT_DEG / 2 * screen.ppd * self._scale
         self._dot = [
@@ -99,6 +111,8 @@ class Window:
         mend_keys(native.winHandle)
         native.winHandle.push_handlers(
             on_key_press=self._on_key,
+            on_text=self._on_text,
+            on_mouse_press=self._on_click,
             on_mouse_motion=self._on_motion,
             on_mouse_drag=self._on_motion,
             on_close=self._on_close,
@@ -118,25 +132,27 @@ class Window:
 
     def prepare(self, scene: Scene) -> None:
         self._texts(scene)
-        if not scene.panels or scene is self._loaded:
-            return
-        while len(self._images) < len(scene.panels):
-            self._images.append(
-                self._visual.ImageStim(self._native, units="pix", interpolate=self._scale < 1)
+        for place, pixels in scene.panels:
+            image, array = (
+                self._images.pop(pixels) if pixels in self._images else self._load(pixels, len(scene.panels))
             )
-        self.pixels = [panel.pixels() for panel in scene.panels]
-        for image, (place, _), pixels in zip(self._images, scene.panels, self.pixels, strict=False):
-            image.image = Image.fromarray(pixels)
+            self._images[pixels] = image, array  # The one that was used longest ago comes first.
             image.size = (place.width_px * self._scale, place.height_px * self._scale)
             image.pos = self._to_window(place.to_screen(place.width_px / 2, place.height_px / 2))
-        self._loaded = scene
 
     def flip(self, scene: Scene) -> float:
-        self.prepare(scene)
+        if scene is not self._showing:
+            self.prepare(scene)
+            self.pixels = [self._images[panel.pixels][1] for panel in scene.panels]
+            clicks, clicked = (CLICK in each.keys for each in (scene, self._showing))
+            if clicks != clicked and not self._pointer_stays:
+                self._native.winHandle.set_mouse_position(self.size_px[0] // 2, self.size_px[1] // 2)
+                self._native.mouseVisible = clicks
+            self._showing = scene
         if scene.background != self._background:
             self._background, self._native.color = scene.background, _hex(scene.background)
             self._native.clearBuffer()
-        for part in (*self._texts(scene), *self._images[: len(scene.panels)]):
+        for part in (*self._texts(scene), *(self._images[panel.pixels][0] for panel in scene.panels)):
             part.draw()
         for shape in scene.discs:
             self._draw_disc(shape)
@@ -163,7 +179,7 @@ class Window:
 
     def show_pointer(self) -> None:
         """Make the mouse pointer visible, at the centre."""
-        self._native.mouseVisible = True
+        self._native.mouseVisible = self._pointer_stays = True
         self._native.winHandle.set_mouse_position(self.size_px[0] // 2, self.size_px[1] // 2)
 
     def calibration_graphics(self, link: Any) -> Any:
@@ -191,6 +207,15 @@ class Window:
         yield
         self._native.clearAutoDraw()  # Their texts would otherwise be drawn at every flip.
         self.presses(0)
+
+    def _load(self, pixels: Callable[[], Picture], panels: int) -> tuple[Any, Picture]:
+        """Put a picture on the graphics card, in place of one that is no longer needed."""
+        if len(self._images) >= max(3, panels):  # A cue and two pictures may be ready at once.
+            image, _ = self._images.pop(next(iter(self._images)))
+        else:
+            image = self._visual.ImageStim(self._native, units="pix", interpolate=self._scale < 1)
+        image.image = Image.fromarray(array := pixels())
+        return image, array
 
     def _swap(self) -> float:
         self._native.flip()
@@ -257,6 +282,17 @@ class Window:
         if name == "c" and modifiers & key.MOD_CTRL:  # The terminal lies behind the window, and gets no key.
             self._interrupted = True
         self._presses.append(Press(name, self.now()))
+
+    def _on_text(self, text: str) -> None:
+        if TEXT in self._showing.keys and text.isprintable():
+            self._presses.append(Press(TEXT, self.now(), text=text))
+
+    def _on_click(self, x: float, y: float, *_: object) -> None:
+        self._on_motion(x, y)
+        if CLICK in self._showing.keys:
+            self._presses.append(
+                Press(CLICK, self.now(), (round(self.pointer[0], 1), round(self.pointer[1], 1)))
+            )
 
     def _on_motion(self, x: float, y: float, *_: object) -> None:
         left, top = self._to_window((0, 0))

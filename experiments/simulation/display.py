@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Protocol
 
-from gazemix.experiments.devices.display import Press, Scene
+from gazemix.experiments.devices.display import Point, Press, Scene
 
 
 class Reply(NamedTuple):
@@ -11,6 +11,7 @@ class Reply(NamedTuple):
 
     key: str
     delay_s: float
+    at: Point | None = None  # Of a click.
 
 
 class Observer(Protocol):
@@ -36,12 +37,12 @@ class SimulatedDisplay:
 
     def flip(self, scene: Scene) -> float:
         self._time_s = (math.floor(self._time_s / self.frame_s + 1e-6) + 1) * self.frame_s
-        if scene is not self._scene:
-            self._scene = scene
+        before, self._scene = self._scene, scene
+        if scene is not before and not _goes_on(before, scene):
             reply = self._observer.see(scene, self._time_s)
             if scene.keys:
-                key, delay_s = reply or Reply(scene.keys[0], 2.0)
-                self._coming = Press(key, self._time_s + delay_s)
+                key, delay_s, at = reply or Reply(scene.keys[0], 2.0)
+                self._coming = Press(key, self._time_s + delay_s, at)
         return self._time_s
 
     def presses(self, wait_s: float) -> list[Press]:
@@ -51,3 +52,8 @@ class SimulatedDisplay:
             return []
         self._time_s, self._coming = max(self._time_s, press.time_s), None
         return [press]
+
+
+def _goes_on(before: Scene | None, scene: Scene) -> bool:
+    """Tell whether a scene is only a further frame of a stimulus."""
+    return bool(before and scene.onset and scene.onset.event == "stimulus" and scene.onset == before.onset)

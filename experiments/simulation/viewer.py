@@ -10,36 +10,42 @@ from gazemix.experiments.devices.display import Scene
 from gazemix.experiments.devices.tracking import NO_SAMPLES, HostedTracker
 from gazemix.experiments.simulation.display import Reply
 from gazemix.experiments.tasks.viewing_plan import PlannedView
+from gazemix.protocols.geometry import centre_of, near
 from gazemix.protocols.samples import SAMPLE, Samples
 from gazemix.protocols.study.model import Settings
+from gazemix.protocols.study.viewing import CLICK
 
 _PACKET_MS = 250.0  # Samples are handed over in packets, which keeps a simulation quick.
+_PATIENCE = 2.0  # A target that is there is sought this many times as long as an answer usually takes.
+_CASCADE_MS = 1000.0  # How long before a choice gaze begins to drift to it.
 _SACCADE_PROFILE = [(step / 4, (1 - np.cos(np.pi * step / 4)) / 2) for step in range(5)]  # Time, distance.
 
 
 @dataclass(frozen=True)
 class Interest:
-    """How a viewer treats one picture under one question."""
+    """How a viewer treats one picture in one trial."""
 
     density: NDArray[np.float64]  # Of fixations, on any grid over the picture.
     liking: float  # The mean rating, from 0 (lowest) to 1.
 
 
 class Viewer:
-    """Looks at dots, and draws each fixation on a picture from its density."""
+    """Looks at dots, draws each fixation on a picture from its density, and answers.
 
-    def __init__(
-        self, interests: Mapping[tuple[str, str | None], Interest], settings: Settings, seed: int
-    ) -> None:
-        assert settings.viewing is not None
-        self._interests = interests
-        self._exposure_ms = settings.viewing.exposure_s * 1000
+    It ends a search once it has looked at the target. Of two pictures, it looks ever more at the one it will choose.
+    `interests` are by the trial's number and the picture.
+    """
+
+    def __init__(self, interests: Mapping[tuple[int, str], Interest], settings: Settings, seed: int) -> None:
+        self._interests, self._settings = interests, settings.simulation
         self._ppd = settings.screen.ppd
         self._blinks_per_ms = settings.simulation.blinks_per_minute / 60_000
         self._rng = np.random.default_rng([seed, 0, 1])
+        self._skill = self._rng.lognormal(0, settings.simulation.variation)
         self._times_ms = np.zeros(1)
         self._places = np.array([complex(*settings.screen.size) / 3])  # Screen pixels, as x + iy.
         self._blinks_ms: list[tuple[float, float]] = []
+        self._decided: tuple[Reply, float] | None = None  # The answer, and when the picture appeared.
 
     def gaze(self, t_ms: NDArray[np.float64]) -> NDArray[np.complex128]:
         """Return the true gaze in screen pixels, as x + iy. It is NaN during a blink."""
@@ -49,43 +55,91 @@ class Viewer:
         return places
 
     def see(self, scene: Scene, time_s: float) -> Reply | None:
-        view, now_ms = scene.subject, time_s * 1000
+        view = scene.subject
         if scene.dot is not None:
-            self._plan(now_ms, [complex(*scene.dot)])
-        elif isinstance(view, PlannedView):
-            interest = self._interests[view.picture, view.question]
-            if scene.keys:
-                level = np.clip(self._rng.normal(interest.liking, 0.15), 0, 1)
-                return Reply(scene.keys[round(level * (len(scene.keys) - 1))], self._rng.lognormal(0.5, 0.3))
-            self._plan(now_ms, self._draw(interest.density, view))
-            starts = now_ms + self._rng.uniform(
-                0, self._exposure_ms, self._rng.poisson(self._blinks_per_ms * self._exposure_ms)
+            self._plan(time_s * 1000, [complex(*scene.dot)], [0.0])
+        if not isinstance(view, PlannedView):
+            return None
+        if scene.panels:
+            reply = self._look_at(view, time_s * 1000)
+            self._decided = reply and (reply, time_s)
+            return reply
+        if self._decided and scene.keys == view.keys:  # The picture has gone before the answer was given.
+            (reply, onset_s), self._decided = self._decided, None
+            return reply._replace(
+                delay_s=max(reply.delay_s - (time_s - onset_s), self._rng.lognormal(-0.7, 0.2))
             )
-            self._blinks_ms = [(start, start + self._rng.uniform(90, 220)) for start in starts]
-        return None
+        level = np.clip(self._rng.normal(self._interests[view.number, view.picture].liking, 0.15), 0, 1)
+        return Reply(scene.keys[round(level * (len(scene.keys) - 1))], self._rng.lognormal(0.5, 0.3))
 
-    def _draw(self, density: NDArray[np.float64], view: PlannedView) -> list[complex]:
-        count = int(self._exposure_ms / 200) + 5  # More than will fit.
-        cells = self._rng.choice(density.size, count, p=density.ravel() / density.sum())
-        row, column = np.divmod(cells, density.shape[1]) + self._rng.random((2, count))
-        place = view.placement
-        x, y = place.to_screen(
-            column / density.shape[1] * place.width_px, row / density.shape[0] * place.height_px
-        )
-        return list((x + 1j * y).tolist())
+    def _look_at(self, view: PlannedView, now_ms: float) -> Reply | None:
+        """Plan the gaze on a stimulus, and return the answer if there is one to give."""
+        rng, settings = self._rng, self._settings
+        delay_s = settings.answer_s * rng.lognormal(0, 0.3) * (_PATIENCE if view.target else 1)
+        shown_ms = 1000 * (view.exposure_s or delay_s)
+        choice = self._choose(view)
+        fixations_ms = 90 + rng.gamma(3.5, 50, int(shown_ms / 200) + 5)  # More than will fit.
+        sides = np.zeros(len(fixations_ms), int)
+        if len(view.pictures) == 2:
+            left_ms = min(1000 * delay_s, shown_ms) - np.cumsum(fixations_ms + 50) - 100
+            chance = 0.5 + (settings.cascade - 0.5) * np.clip(1.25 - left_ms / _CASCADE_MS, 0, 1)
+            chosen = view.pictures.index(choice) if choice in view.pictures else rng.integers(2)
+            sides = np.where(rng.random(len(sides)) < (chance if choice else 0.5), chosen, 1 - chosen)
+        places = self._draw(view, sides)
+        arrivals_ms = self._plan(now_ms, places.tolist(), fixations_ms.tolist()) - now_ms
+        starts = now_ms + rng.uniform(0, shown_ms, rng.poisson(self._blinks_per_ms * shown_ms))
+        self._blinks_ms = [(start, start + rng.uniform(90, 220)) for start in starts]
+        if choice is None:
+            return None
+        place, spot = view.placement, places[0]
+        if view.target:
+            on_target = near(view.target, *place.to_image(places.real, places.imag), 0)
+            if len(hits := np.flatnonzero(on_target & (arrivals_ms < min(shown_ms, 1000 * delay_s)))):
+                delay_s, spot = arrivals_ms[hits[0]] / 1000 + rng.lognormal(-1.1, 0.2), places[hits[0]]
+            else:
+                choice = next((name for name, _ in view.choices if name != view.answer), choice)
+        elif choice in view.pictures:
+            spot = complex(*centre_of([view.placements[view.pictures.index(choice)]]))
+        key = dict(view.choices)[choice]
+        return Reply(key, round(float(delay_s), 3), (spot.real, spot.imag) if key == CLICK else None)
 
-    def _plan(self, now_ms: float, targets: list[complex]) -> None:
-        """From now on, look at the targets in turn. Saccades follow the main sequence."""
+    def _choose(self, view: PlannedView) -> str | None:
+        """Take the answer that makes the strongest impression: the right one, or the picture that is liked more."""
+        if not (names := [name for name, _ in view.choices]):
+            return None
+        # Between two answers, this much evidence for the right one gives the planted d'.
+        right = self._skill * self._settings.d_prime / 2**0.5
+        liked = {name: 8 * self._interests[view.number, name].liking for name in view.pictures}
+        means = [right * (name == view.answer) if view.answer else liked.get(name, 0) for name in names]
+        return names[int(np.argmax(self._rng.normal(means)))]
+
+    def _draw(self, view: PlannedView, sides: NDArray[np.intp]) -> NDArray[np.complex128]:
+        """Return the places of fixations on the screen. `sides` says on which of the trial's pictures each falls."""
+        places = np.empty(len(sides), complex)
+        for side, (name, place) in enumerate(zip(view.pictures, view.placements, strict=True)):
+            density, count = self._interests[view.number, name].density, int(np.sum(sides == side))
+            cells = self._rng.choice(density.size, count, p=density.ravel() / density.sum())
+            row, column = np.divmod(cells, density.shape[1]) + self._rng.random((2, count))
+            x, y = place.to_screen(
+                column / density.shape[1] * place.width_px, row / density.shape[0] * place.height_px
+            )
+            places[sides == side] = x + 1j * y
+        return places
+
+    def _plan(self, now_ms: float, targets: list[complex], fixations_ms: list[float]) -> NDArray[np.float64]:
+        """From now on, look at the targets in turn. Saccades follow the main sequence. Return when each is reached."""
         past = (self._times_ms < now_ms) & (self._times_ms > now_ms - 4 * _PACKET_MS)
         here = complex(np.interp(now_ms, self._times_ms, self._places))
-        times, places = [*self._times_ms[past], now_ms], [*self._places[past], here]
+        times, places, arrivals = [*self._times_ms[past], now_ms], [*self._places[past], here], []
         start_ms = now_ms + self._rng.uniform(170, 280)
-        for target, fixation_ms in zip(targets, 90 + self._rng.gamma(3.5, 50, len(targets)), strict=True):
+        for target, fixation_ms in zip(targets, fixations_ms, strict=True):
             saccade_ms = 21 + 2.2 * abs(target - here) / self._ppd
             times += [start_ms + saccade_ms * share for share, _ in _SACCADE_PROFILE]
             places += [here + (target - here) * share for _, share in _SACCADE_PROFILE]
+            arrivals.append(start_ms + saccade_ms)
             here, start_ms = target, start_ms + saccade_ms + fixation_ms
         self._times_ms, self._places = np.array(times), np.array(places)
+        return np.array(arrivals)
 
 
 class SimulatedTracker(HostedTracker):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazemix.experiments.tasks.layout import place_pictures
+from gazemix.experiments.tasks.layout import place_pictures, require_equal_sizes
 from gazemix.experiments.tasks.session import Outline, SessionState
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.geometry import Placement
@@ -34,8 +34,8 @@ def plan_bubbles(state: SessionState) -> list[PlannedTrial]:
     assert task is not None
     rng = np.random.default_rng([state.seed, 0])
     sources = [
-        (_single_trials if condition.pair in task.sets else _paired_trials)(state, task, condition, rng)
-        for condition in task.groups[state.group]
+        (_single_trials if task.set_of(condition.pair) else _paired_trials)(state, task, condition, rng)
+        for condition in task.conditions_of(state.group)
     ]
 
     def mixed(phase: Phase, count: int) -> list[PlannedTrial]:
@@ -51,6 +51,7 @@ def _paired_trials(
 ) -> Iterator[PlannedTrial]:
     settings, pair = state.settings, state.settings.pairs[condition.pair]
     paths = [state.pictures[name] for name in pair.pictures]
+    require_equal_sizes(paths)
     placements = place_pictures(paths, settings.screen, task.size_deg, "bubbles", task.gap_deg)
     sides = [pair.pictures, pair.pictures[::-1]][:: rng.choice([1, -1])]  # An odd count favours neither.
     for left, right in cycle(sides):
@@ -63,8 +64,9 @@ def _paired_trials(
 def _single_trials(
     state: SessionState, task: Bubbles, condition: Condition, rng: np.random.Generator
 ) -> Iterator[PlannedTrial]:
-    settings, place = state.settings, f"study.toml: [bubbles.sets.{condition.pair}]"
-    choices = {category.key: answer for answer, category in task.sets[condition.pair].items()}
+    settings, (own_set, only) = state.settings, task.parts()[condition.pair]
+    place = f"study.toml: [bubbles.sets.{own_set}]"
+    choices = {category.key: answer for answer, category in task.sets[own_set].items()}
     if settings.keys.stop in choices:
         raise GazemixError(f"{place}: the key {settings.keys.stop!r} stops the session. Choose another.")
     answers = list(task.answers(condition.pair, settings.pairs, state.pictures).items())
@@ -79,7 +81,11 @@ def _single_trials(
             f"{place}: {shapes[placements]} and {shapes[other_shapes[0]]} differ in shape. "
             "Crop the pictures of a set alike, so that their parts are aligned."
         )
-    decks = [(answer, cycle(rng.permutation(names).tolist())) for answer, names in answers]
+    decks = [
+        (answer, cycle(rng.permutation(names).tolist()))
+        for answer, names in answers
+        if only in (None, answer)
+    ]
     for turn in cycle(rng.permutation(len(decks))):
         answer, deck = decks[turn]
         yield PlannedTrial("main", condition, (next(deck),), placements, answer, choices)
@@ -88,4 +94,11 @@ def _single_trials(
 def outline_bubbles(state: SessionState) -> Outline:
     """Plan the session, which refuses pictures that cannot be shown, and say what it holds."""
     plan = plan_bubbles(state)
-    return Outline(len(plan), tuple(sorted({name for trial in plan for name in trial.pictures})))
+    sizes = frozenset((name, trial.placements[0].size) for trial in plan for name in trial.pictures)
+    # A resumed session must find all that a pattern matched, even a picture that its few trials never reach.
+    task, pairs = state.settings.bubbles, state.settings.pairs
+    assert task is not None
+    sets = (task.answers(pair, pairs, state.pictures) for pair in {trial.condition.pair for trial in plan})
+    return Outline(
+        len(plan), tuple(sorted({name for each in sets for own in each.values() for name in own})), sizes
+    )

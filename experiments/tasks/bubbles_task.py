@@ -6,7 +6,8 @@ from functools import partial
 from gazemix.experiments.devices.display import Label, Onset, Panel, Scene
 from gazemix.experiments.tasks.bubbles_plan import plan_bubbles
 from gazemix.experiments.tasks.bubbles_stimulus import Stimulus, painter, scatter_bubbles
-from gazemix.experiments.tasks.session import SessionState, announce
+from gazemix.experiments.tasks.pages import announce, close_session, welcome
+from gazemix.experiments.tasks.session import SessionState
 from gazemix.experiments.tasks.stage import Stage
 from gazemix.experiments.tasks.staircase import Rule, new_staircase
 from gazemix.protocols.records import BubblesTrial, is_too_fast
@@ -20,27 +21,29 @@ def run_bubbles(state: SessionState, stage: Stage) -> None:
     task = state.settings.bubbles
     assert task is not None
     plan, done, paint = plan_bubbles(state), state.select(BubblesTrial), painter(state)
-    opening = sum(planned.phase != "main" for planned in plan)
+    phases = [planned.phase for planned in plan]
+    opening = len(plan) - phases.count("main")
     answers = {planned.condition: len(planned.choices) for planned in plan}
     staircases = {condition: new_staircase(task.staircase, count) for condition, count in answers.items()}
 
-    stage.say(state.settings.words.resume if done else "")
-    _instruct(state, stage, task)
+    if len(done) < len(plan):
+        welcome(state, stage, resumed=bool(done))
+        _instruct(state, stage, task)
     for index, planned in enumerate(plan):
         staircase = staircases[planned.condition]
         if index < len(done):
             trial = done[index]
         else:
-            announce(stage, state, index, opening, len(plan), task.break_every)
+            announce(state, stage, phases, index, task.break_every)
             stage.say(task.words.unmasked if index == 0 and planned.phase == "unmasked" else "")
             stimulus = scatter_bubbles(state, index + 1, planned, staircase.count)
             block = 0 if index < opening else (index - opening) // task.break_every + 1
-            trial = _run_trial(state, stage, stimulus, paint, staircase, block)
+            trial = stage.retried(partial(_run_trial, state, stage, stimulus, paint, staircase, block))
             state.write(trial)
-            if text := _feedback(task, trial):
-                stage.pause(Scene(stage.blank.background, labels=(Label(text, y=0.5),)), task.feedback_s)
+            stage.tell(_feedback(task, trial), task.feedback_s)
         if trial.phase == "main" and not trial.ignored:
             staircase.update(trial.correct)
+    close_session(state, stage)
 
 
 def _instruct(state: SessionState, stage: Stage, task: Bubbles) -> None:
@@ -48,7 +51,7 @@ def _instruct(state: SessionState, stage: Stage, task: Bubbles) -> None:
         questions = dict.fromkeys(
             state.settings.questions[condition.question].compare
             for condition in task.groups[state.group]
-            if (condition.pair in task.sets) == single
+            if bool(task.set_of(condition.pair)) == single
         )
         stage.say(fill(text, question="\n".join(questions)) if questions else "")
 
@@ -114,6 +117,7 @@ def _run_trial(
         bands=None if stimulus.bands is None else stimulus.bands.tolist(),
         visible=round(float(stimulus.coarse_masks.mean()), 4),
         limit=staircase.limit if planned.phase == "main" else None,
+        category=planned.answer if len(planned.pictures) == 1 else None,
         response=response,
         correct=response == planned.answer,
         rt_s=showing.rt_s,

@@ -75,11 +75,16 @@ class GazeChecks:
 
     @contextmanager
     def on_dot(
-        self, trial: int, dot: Point, pictures: Sequence[tuple[Path, Placement]], abandon: Callable[[], None]
+        self,
+        trial: int,
+        dot: Point,
+        pictures: Sequence[tuple[Path, Placement]],
+        abandon: Callable[[], None],
+        cue: Callable[[], None],
     ) -> Iterator[Start]:
         """Repeat the checks until they pass or are skipped, then run the block while the dot's recording goes on.
 
-        `abandon` ends an attempt that came to nothing, in the tracker's own file.
+        `abandon` ends an attempt that came to nothing, in the tracker's own file. `cue` comes just before the dot.
         """
         every, tracker, stage = self._state.settings.tracker.drift_check_every, self._tracker, self._stage
         checking = True
@@ -92,6 +97,7 @@ class GazeChecks:
                 if not tracker.check_drift(dot) and self._ask(trial, "drift check"):
                     abandon()
                     continue
+            cue()
             with self._recorder.recording():
                 ready, onset_ms, offset_deg = self._dot(trial, dot, checking, drift_due)
                 if ready:

@@ -10,11 +10,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
 
-from gazemix.experiments.tasks.stage import Stage, Stopped
+from gazemix.experiments.tasks.plugins import Plugin
+from gazemix.experiments.tasks.stage import Stopped
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.records import Ended, Ending, Record, Task, timestamp
 from gazemix.protocols.study.model import Settings
-from gazemix.protocols.study.words import fill
 from gazemix.protocols.summary import summarise
 
 R = TypeVar("R")
@@ -44,6 +44,8 @@ class SessionState:
     main_trials: int | None = None
     records: list[Record] = field(default_factory=list)
     sink: Callable[[Record], None] = lambda record: None
+    visit: int = 1
+    plugins: Mapping[str, Plugin] = field(default_factory=dict)
 
     def write(self, record: Record) -> None:
         self.sink(record)
@@ -53,21 +55,27 @@ class SessionState:
         """Return the records of one class, in order."""
         return [record for record in self.records if isinstance(record, kind)]
 
+    def versions(self) -> dict[str, str]:
+        """Return the versions of the software, plug-ins included."""
+        return software() | {f"plug-in {name}": each.version for name, each in self.plugins.items()}
+
     def end(self, reason: Ending, detail: str = "") -> None:
         self.write(Ended(time=timestamp(), reason=reason, detail=detail, summary=summarise(self.records)))
 
 
 @dataclass(frozen=True)
 class Outline:
-    """What a session will hold: how many trials, practice included, and which pictures."""
+    """What a session will hold: how many trials, practice included, which pictures, and at which sizes."""
 
     trials: int
     pictures: tuple[str, ...]
+    sizes: frozenset[tuple[str, tuple[int, int]]]
 
 
-def session_seed(study_seed: int, task: Task, participant: str) -> int:
+def session_seed(study_seed: int, task: Task, participant: str, visit: int = 1) -> int:
     """Derive a participant's seed, the same on every system."""
-    return int.from_bytes(hashlib.sha256(f"{study_seed}/{task}/{participant}".encode()).digest()[:6])
+    text = f"{study_seed}/{task}/{participant}" + f"/{visit}" * (visit > 1)
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
 
 @cache
@@ -93,19 +101,3 @@ def logged_ending(state: SessionState) -> Iterator[None]:
         raise
     else:
         state.end("completed")
-
-
-def announce(
-    stage: Stage, state: SessionState, done: int, practice: int, total: int, break_every: int
-) -> bool:
-    """Show the text that is due after `done` trials, the first `practice` of `total`. Tell if one was."""
-    words, main = state.settings.words, done - practice
-    if practice and done == 0:
-        stage.say(words.practice)
-    elif practice and main == 0:
-        stage.say(words.begin)
-    elif main > 0 and main % break_every == 0:
-        stage.say(fill(words.rest, done=main, total=total - practice))
-    else:
-        return False
-    return True

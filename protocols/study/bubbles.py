@@ -67,6 +67,7 @@ class Bubbles(Frozen):
     radius_deg: Degrees = 1.0
     radius_means: Literal["half-height", "sigma"] = "half-height"
     bands: bool = False
+    by_category: bool = False
     trials: int = Field(default=320, ge=1, le=MAX_TRIALS)
     unmasked_trials: int = Field(default=4, ge=0, le=MAX_TRIALS)
     practice_trials: int = Field(default=6, ge=0, le=MAX_TRIALS)
@@ -90,22 +91,43 @@ class Bubbles(Frozen):
     @property
     def conditions(self) -> list[Condition]:
         """Every group's conditions, each once."""
-        return list(dict.fromkeys(condition for group in self.groups.values() for condition in group))
+        return list(
+            dict.fromkeys(condition for group in self.groups for condition in self.conditions_of(group))
+        )
+
+    def conditions_of(self, group: str) -> list[Condition]:
+        """Return a group's conditions. With `by_category`, each category of a set is one, named `SET/CATEGORY`."""
+        return [
+            each.model_copy(update={"pair": name})
+            for each in self.groups[group]
+            for name in [f"{each.pair}/{own}" for own in self.sets.get(each.pair, ()) if self.by_category]
+            or [each.pair]
+        ]
+
+    def parts(self) -> dict[str, tuple[str, str | None]]:
+        """Return the set, and any one category of it, that each name of a single-picture condition stands for."""
+        alone = {f"{name}/{own}": (name, own) for name, categories in self.sets.items() for own in categories}
+        return {**alone, **{name: (name, None) for name in self.sets}}
+
+    def set_of(self, name: str) -> str | None:
+        return self.parts().get(name, (None, None))[0]
 
     def answers(
         self, name: str, pairs: Mapping[str, Pair], pictures: Collection[str]
     ) -> dict[str, list[str]]:
         """Return the pictures behind each answer: a set's categories, or the two pictures of a pair."""
-        if name not in self.sets:
+        if (own_set := self.set_of(name)) is None:
             return {picture: [picture] for picture in pairs[name].pictures}
-        place = f"[bubbles.sets.{name}]"
+        place = f"[bubbles.sets.{own_set}]"
         return {
             answer: sorted({p for each in category.pictures for p in match_pictures(each, pictures, place)})
-            for answer, category in self.sets[name].items()
+            for answer, category in self.sets[own_set].items()
         }
 
     def check(self, material: Material) -> None:
         """Raise `Mistake` where a set or group names something that the study lacks."""
+        if self.by_category and not self.sets:
+            raise Mistake("[bubbles] by_category", "it has no effect without [bubbles.sets].")
         for name in self.sets:
             self._check_set(name, material)
         for name, group in self.groups.items():

@@ -12,7 +12,8 @@ from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.limits import MAX_STUDY_FILE_BYTES, require_file
 from gazemix.protocols.picture_files import find_pictures
 from gazemix.protocols.study.material import Material, Mistake
-from gazemix.protocols.study.model import STUDY_FILE, Settings, Study
+from gazemix.protocols.study.model import MADE_PICTURES, STUDY_FILE, Settings, Study
+from gazemix.protocols.study.trial_tables import with_tables
 from gazemix.protocols.text import decode
 
 M = TypeVar("M", bound=BaseModel)
@@ -34,7 +35,14 @@ def load_study(path: Study | Path | str) -> Study:
     try:
         settings = validated(Settings, _read(file), str(file))
         pictures = find_pictures(folder / settings.pictures.folder.replace("\\", "/"))
-        material = Material(pictures, settings.questions, settings.pairs)
+        if (made := folder / "data" / MADE_PICTURES).is_dir():
+            pictures = find_pictures(made) | pictures
+        if settings.viewing:
+            settings = settings.model_copy(
+                update={"viewing": with_tables(settings.viewing, folder, pictures)}
+            )
+        reserved = {settings.keys.stop: "stop", settings.keys.recalibrate: "recalibrate"}
+        material = Material(pictures, settings.questions, settings.pairs, reserved)
         material.check()
         for _, section in settings:
             if hasattr(section, "check"):

@@ -1,7 +1,8 @@
 """What a study shows and asks: the `[pictures]`, `[questions]` and `[pairs]` sections."""
 
+import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from gazemix.protocols.base import Colour, Frozen, Name
 from gazemix.protocols.errors import suggest
 
 FREE_VIEWING = "free"  # Stands for the question, in results, where none was asked.
+_MADE = re.compile(r"@\w+-[0-9a-f]{6}$")  # The end of the name of a picture that a plug-in made.
 
 
 class Pictures(Frozen):
@@ -41,7 +43,7 @@ class Mistake(Exception):
     """A setting that contradicts another one. The loader adds the file's name."""
 
     def __init__(self, place: str, problem: str) -> None:
-        super().__init__(f"{place}: {problem}")
+        super().__init__(f"{place}: {problem}" if place else problem)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Material:
     pictures: Mapping[str, Path]
     questions: Mapping[str, Question]
     pairs: Mapping[str, Pair]
+    reserved_keys: Mapping[str, str] = field(default_factory=dict)  # The operator's, each with its setting.
 
     def check(self) -> None:
         """Raise `Mistake` where a pair or question contradicts the rest."""
@@ -74,7 +77,8 @@ def require(name: str, known: Collection[str], kind: str, place: str) -> None:
 
 def match_pictures(pattern: str, pictures: Collection[str], place: str) -> list[str]:
     """Return the picture of that name, or all that match a pattern such as `street-*`."""
-    if pattern not in pictures and (found := [name for name in pictures if fnmatchcase(name, pattern)]):
+    matching = (name for name in pictures if fnmatchcase(name, pattern) and not _MADE.search(name))
+    if pattern not in pictures and (found := list(matching)):
         return found
     require(pattern, pictures, "picture", place)
     return [pattern]

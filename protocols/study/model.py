@@ -13,6 +13,7 @@ from gazemix.protocols.study.classification import Classification
 from gazemix.protocols.study.gaze import Gaze
 from gazemix.protocols.study.material import Pair, Pictures, Question
 from gazemix.protocols.study.mixture import StudyMixture
+from gazemix.protocols.study.pages import SessionPages
 from gazemix.protocols.study.participants import Participants, Share
 from gazemix.protocols.study.simulation import Simulation
 from gazemix.protocols.study.tracker import Tracker, Triggers
@@ -20,6 +21,7 @@ from gazemix.protocols.study.viewing import Viewing
 from gazemix.protocols.study.words import Keys, Words
 
 STUDY_FILE = "study.toml"
+MADE_PICTURES = "_stimuli"  # Under data/: the pictures that plug-ins have drawn.
 
 
 class Settings(Frozen):
@@ -33,6 +35,7 @@ class Settings(Frozen):
     pairs: dict[Name, Pair] = Field(default_factory=dict)
     bubbles: Bubbles | None = None
     viewing: Viewing | None = None
+    pages: SessionPages = Field(default_factory=SessionPages)
     words: Words = Field(default_factory=Words)
     keys: Keys = Field(default_factory=Keys)
     participants: Participants = Field(default_factory=Participants)
@@ -43,6 +46,17 @@ class Settings(Frozen):
     classification: Classification = Field(default_factory=Classification)
     mixture: StudyMixture = Field(default_factory=StudyMixture)
     simulation: Simulation = Field(default_factory=Simulation)
+
+    @property
+    def answer_keys(self) -> set[str]:
+        """Every key with which a participant answers or goes on."""
+        keys = {self.keys.go_on, self.keys.left, self.keys.right}
+        keys |= (
+            {each.key for own in self.bubbles.sets.values() for each in own.values()}
+            if self.bubbles
+            else set()
+        )
+        return keys | (self.viewing.all_keys() if self.viewing else set())
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The `[participants]` and `[share]` sections: what is asked of people, and what of it may be passed on."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Literal
 
 from pydantic import Field
 
 from gazemix.protocols.base import Frozen, Name
+from gazemix.protocols.limits import MAX_VISITS
 from gazemix.protocols.study.material import Material, require
 from gazemix.protocols.text import key
 
@@ -39,6 +41,19 @@ class Participants(Frozen):
 
     questions: dict[Name, Item] = Field(default_factory=dict)
     balance: tuple[Name, ...] = ()
+    assign: Literal["balanced", "operator"] = "balanced"
+    visits: int = Field(default=1, ge=1, le=MAX_VISITS)
+
+    def grouping(self, groups: Collection[str]) -> tuple[str, dict[str, str]] | None:
+        """Find a question that has a choice for each group, as `expert` for `experts`. Return each one's group."""
+        stems = {key(group).removesuffix("s"): group for group in groups}
+        for name, item in self.questions.items():
+            found = {
+                each: stems[stem] for each in item.choices if (stem := key(each).removesuffix("s")) in stems
+            }
+            if len(set(found.values())) == len(groups) > 1:
+                return name, found
+        return None
 
     def check(self, material: Material) -> None:
         """Raise `Mistake` where `balance` names no question."""

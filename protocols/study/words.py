@@ -4,7 +4,7 @@ import re
 from string import ascii_lowercase, digits
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from gazemix.protocols.base import Frozen
 from gazemix.protocols.errors import suggest
@@ -18,15 +18,18 @@ KEY_NAMES = (
 )
 
 
-def _known_key(name: str) -> str:
+def known_key(name: str) -> str:
     key = "return" if name.lower() == "enter" else name.lower()
     if key not in KEY_NAMES:
         raise ValueError(f"there is no key named {name!r}. {suggest(name, KEY_NAMES)}")
     return key
 
 
-Key = Annotated[str, AfterValidator(_known_key)]
+Key = Annotated[str, AfterValidator(known_key)]
 Text = Annotated[str, Field(max_length=4000)]
+Pages = Annotated[
+    tuple[Text, ...], BeforeValidator(lambda pages: [pages] if isinstance(pages, str) else pages)
+]
 
 
 class Words(Frozen):
@@ -40,6 +43,10 @@ class Words(Frozen):
     resume: Text = "We will go on from where we stopped."
     rest: Text = "Take a short break. You have done {done} of {total}."
     end: Text = "That was the last one. Thank you!"
+    paused: Text = "The experiment is paused."
+    stop: Text = "Stop the session?\n\nEscape: stop     Space: go on"
+    consent: Text = "Y: I agree     N: I do not agree"
+    typing: Text = "Type your answer, then press Enter."
     bubbles: Text = (
         "You will see two pictures, mostly hidden.\n\n{question}\n\n"
         "Answer with the left or the right arrow key. If you cannot tell, guess."
@@ -82,11 +89,18 @@ class Keys(Frozen):
     stop: Key = "escape"
     recalibrate: Key = "c"
     skip: Key = "s"
+    pause: Key = "p"
+    agree: Key = "y"
+    decline: Key = "n"
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         operator = [self.go_on, self.stop, self.recalibrate, self.skip]
-        for keys in ([self.go_on, self.stop, self.left, self.right], [*operator, *digits[1:]]):
+        for keys in (
+            [self.go_on, self.stop, self.left, self.right],
+            [*operator, *digits[1:]],
+            [self.agree, self.decline, self.stop],
+        ):
             if twice := [key for key in keys if keys.count(key) > 1]:
                 raise ValueError(f"the key {twice[0]!r} has two meanings. Choose another for one of them.")
         return self

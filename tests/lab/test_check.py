@@ -124,3 +124,17 @@ def test_a_damaged_picture_is_found(lab):
     path.write_bytes(path.read_bytes()[:-5000])
     outcome = lab.command("check", "--no-rig")
     assert outcome.status == 1 and "saloon-black.png: this picture cannot be read" in outcome.out
+
+
+def test_aligned_copies_are_written_on_request_and_then_pass(lab):
+    path = lab.folder / "images/hatchback-standard.png"
+    moved(Image.open(path), scale=1.02, right=40, down=-7).save(path)
+    before = path.read_bytes()
+    assert "--align" in lab.command("check", "--no-rig").out
+    assert "hatchback-sport and hatchback-standard" in lab.command("check", "--no-rig", "--align").out
+    assert path.read_bytes() == before
+    copies = sorted((lab.folder / "results/aligned").rglob("*.png"))
+    assert len(copies) == 2 and Image.open(copies[0]).width > 1100
+    for copy in copies:
+        copy.replace(path.with_name(copy.name))
+    assert lines(lab.command("check", "--no-rig"), "warning") == []

@@ -1,6 +1,7 @@
 """A study that is passed on gives away no private word and reaches no file outside. A session counts only decisions."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image
 
 from gazemix.analysis.bubbles.logs import condition_records
+from gazemix.experiments.devices.window import require_psychopy
 from gazemix.experiments.simulation.display import Reply
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.records import BubblesTrial
@@ -168,3 +170,15 @@ def test_options_without_effect_are_refused(lab):
     assert lab.run("bubbles", "p1", "--pilot", "--trials", 6).status == 1
     assert "not excluded" in lab.command("exclude", "p1", "--pilot", "--undo", "--reason", "x").err
     assert "has this id already" in lab.command("rename", "p1", "p1", "--pilot", "--reason", "x").err
+
+
+@pytest.mark.parametrize(
+    ("system", "minor", "wrong"), [("Linux", 13, 1), ("Windows", 12, 1), ("Linux", 12, 0)]
+)
+def test_a_python_without_psychopy_is_named(monkeypatch, system, minor, wrong):
+    with monkeypatch.context() as patch, pytest.raises(GazemixError) as refusal:
+        patch.setattr("importlib.util.find_spec", lambda name: None)
+        patch.setattr("platform.system", lambda: system)
+        patch.setattr(sys, "version_info", (3, minor, 0))
+        require_psychopy()
+    assert (f"this is Python 3.{minor}" in str(refusal.value)) == wrong

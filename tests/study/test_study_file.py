@@ -7,7 +7,6 @@ from gazemix import GazemixError
 from gazemix.protocols.geometry import Screen
 from gazemix.protocols.ready_made import PROTOCOLS, protocol_text
 from gazemix.protocols.study.loading import load_study
-from gazemix.protocols.study.viewing import expand
 from gazemix.protocols.text import file_stem
 from support.studies import edit
 
@@ -16,15 +15,13 @@ from support.studies import edit
 def test_each_ready_made_protocol_loads(gazemix, tmp_path, protocol):
     assert gazemix("new", tmp_path / "study", "--protocol", protocol).status == 0
     settings = load_study(tmp_path / "study").settings
-    assert (settings.bubbles is not None, settings.viewing is not None) == (
-        protocol != "viewing",
-        protocol != "bubbles",
-    )
+    assert (settings.bubbles is not None) == (protocol in ("paper", "bubbles", "emotions"))
+    assert (settings.viewing is not None) == (protocol not in ("bubbles", "emotions"))
 
 
 def test_the_papers_design_has_its_twelve_conditions(pristine_study):
     groups = load_study(pristine_study).settings.viewing.groups.values()
-    assert len({view for group in groups for view in group}) == 12
+    assert len({(view.picture, view.question) for group in groups for view in group}) == 12
 
 
 def test_the_template_names_every_setting(pristine_study):
@@ -101,7 +98,7 @@ def test_patterns_and_decomposed_accents_find_their_pictures(study_folder):
     edit(study_folder, '"warm-up-1"', '"saloon-*"')
     edit(study_folder, '"warm-up-2"', '"Citro\u00ebn"')
     study = load_study(study_folder)
-    names = [view.picture for view in expand(study.settings.viewing.warm_up, study.pictures)]
+    names = [view.picture for view in study.settings.viewing.session(study.pictures, "A")[0].practice]
     assert names == ["saloon-black", "saloon-white", "Citroën"]
 
 

@@ -13,7 +13,8 @@ def command(folder: Path, /, *, protocol: str = "paper") -> None:
     folder
         A new or empty folder.
     protocol
-        `paper` (both tasks), `viewing` or `bubbles`.
+        `paper` (both tasks), `viewing`, `bubbles`, `blocks` (scenes under several instructions), `memory`,
+        `search`, `preference` or `emotions` (Bubbles with six categories).
     """
     from gazemix.workflows.lab.new import new_study
 

@@ -11,6 +11,7 @@ def command(
     /,
     *,
     task: Literal["bubbles", "viewing"] | None = None,
+    visit: int | None = None,
     pilot: bool = False,
 ) -> None:
     """Add an operator's note to a session. `status` shows it.
@@ -27,9 +28,13 @@ def command(
         The note.
     task
         Only the session of this task. By default, both.
+    visit
+        Only this visit. By default, all.
     pilot
         The session is a pilot.
     """
     from gazemix.workflows.lab.amend import amend
 
-    print(f"Noted for {participant} in {amend(study, 'note', participant, text, task, pilot=pilot)}.")
+    print(
+        f"Noted for {participant} in {amend(study, 'note', participant, text, task, pilot=pilot, visit=visit)}."
+    )

@@ -12,6 +12,7 @@ def command(
     *,
     reason: str,
     task: Literal["bubbles", "viewing"] | None = None,
+    visit: int | None = None,
     pilot: bool = False,
 ) -> None:
     """Correct a mistyped id. The files stay as they are, and the old id is free again.
@@ -30,10 +31,12 @@ def command(
         Why. It stands in the roster.
     task
         Only the session of this task. By default, both.
+    visit
+        Only this visit. By default, all.
     pilot
         The session is a pilot.
     """
     from gazemix.workflows.lab.amend import amend
 
-    tasks = amend(study, "renamed", participant, reason, task, pilot=pilot, new_id=new_id)
+    tasks = amend(study, "renamed", participant, reason, task, pilot=pilot, visit=visit, new_id=new_id)
     print(f"{participant} is now {new_id} in {tasks}.")

@@ -14,13 +14,15 @@ def command(
     mouse: bool = False,
     trials: int | None = None,
     group: str | None = None,
+    visit: int = 1,
+    plugin: Path | None = None,
     yes: bool = False,
     allow_seen: bool = False,
 ) -> None:
     """Run a session in a full-screen window, or resume it where it stopped.
 
     Space goes on. In Bubbles the left and right arrows answer; in viewing the number keys rate, and C
-    recalibrates. Escape stops.
+    recalibrates. P pauses after the trial, and Escape, pressed twice, stops.
 
     Example: `gazemix run viewing my-study --participant me --pilot --mouse --trials 2`
 
@@ -39,7 +41,11 @@ def command(
     trials
         In a pilot, end after this many trials, besides the practice.
     group
-        In a pilot, take this group instead of the emptiest.
+        Take this group, as for patients and controls, instead of the emptiest.
+    visit
+        2 or more for a later session of the same person.
+    plugin
+        A Python file with your own stimuli or trial types. It is run as a program.
     yes
         Skip every prompt and participant question.
     allow_seen
@@ -50,8 +56,11 @@ def command(
     from gazemix.workflows.lab.enrolment import Request
     from gazemix.workflows.lab.run import run_session
 
-    request = Request(task, participant, pilot, yes, trials, group, mouse, allow_seen)
-    ended, log = run_session(load_study(study), request)
+    request = Request(task, participant, pilot, yes, trials, group, mouse, allow_seen, visit, plugin)
+    if (outcome := run_session(load_study(study), request)) is None:
+        print("Consent was not given. Nothing was stored.")
+        return
+    ended, log = outcome
     assert ended.summary is not None
     saved = f"Finished trials saved in {log}: {ended.summary.trials}."
     print(

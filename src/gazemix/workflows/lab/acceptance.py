@@ -19,6 +19,7 @@ from gazemix.protocols.log import Session, read_session, saving
 from gazemix.protocols.records import Calibration, Decision, Rig, Triggers, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from gazemix.protocols.study.model import Settings, Study
+from gazemix.protocols.study.pages import SessionPages
 from gazemix.protocols.study.viewing import View, Viewing
 from gazemix.protocols.summary import summarise
 from gazemix.stimuli.pictures import GREY
@@ -43,7 +44,9 @@ def accept_rig(study: Study, *, mouse: bool) -> Iterator[Finding]:
     except Stopped:
         raise GazemixError("Stopped. Nothing was tested.") from None
     request = Request("viewing", "rig", pilot=True, yes=True, mouse=mouse)
-    _, log = run_session(_card_study(study, mouse), request)
+    outcome = run_session(_card_study(study, mouse), request)
+    assert outcome is not None  # The test card asks for no consent.
+    _, log = outcome
     session = read_session(log)
     (rig,) = session.select(Rig)
     yield from (Finding("problem", fault) for fault in rig.warnings)
@@ -119,7 +122,9 @@ def _card_study(study: Study, mouse: bool) -> Study:
     tracker = settings.tracker.model_copy(update={"drift_check_every": 1})
     return Study(
         folder,
-        settings.model_copy(update={"viewing": viewing, "words": words, "tracker": tracker}),
+        settings.model_copy(
+            update={"viewing": viewing, "pages": SessionPages(), "words": words, "tracker": tracker}
+        ),
         {"card": folder / "card.png"},
     )
 

@@ -21,6 +21,7 @@ def amend(
     task: Task | None,
     *,
     pilot: bool,
+    visit: int | None = None,
     new_id: str | None = None,
 ) -> str:
     """Add a remark to a person's sessions, of one task or of both. Return the tasks' names."""
@@ -31,7 +32,9 @@ def amend(
     folder, name = pool_folder(study, pool), participant if new_id is None else participant_id(new_id)
     with locked(folder, "roster", "file", wait_s=60):
         entries = [entry for entry in list_sessions(study, pool) if task in (None, entry.task)]
-        own = [entry for entry in entries if entry.participant == participant]
+        own = [
+            entry for entry in entries if entry.participant == participant and visit in (None, entry.visit)
+        ]
         if not own:
             known = dict.fromkeys(entry.participant for entry in entries)
             raise GazemixError(
@@ -44,8 +47,13 @@ def amend(
                 f"{participant} has this id already. Give the right id after the mistyped one."
             )
         tasks = list(dict.fromkeys(entry.task for entry in own))
+        slots = {(entry.task, entry.visit) for entry in own}
         for other in entries if kind == "renamed" else ():
-            if other not in own and other.task in tasks and other.participant.casefold() == name.casefold():
+            if (
+                other not in own
+                and (other.task, other.visit) in slots
+                and other.participant.casefold() == name.casefold()
+            ):
                 raise GazemixError(
                     f"{folder}: {other.participant} already has a {other.task} session. Correct that id first."
                 )

@@ -4,6 +4,8 @@ import importlib.util
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gazemix.analysis.workers import in_threads
@@ -13,26 +15,27 @@ from gazemix.experiments.devices.eyelink import load_pylink
 from gazemix.experiments.devices.tracking import HostedTracker
 from gazemix.experiments.devices.triggers import open_port
 from gazemix.experiments.devices.window import open_window
-from gazemix.experiments.tasks.layout import place_pictures
-from gazemix.experiments.tasks.session import SessionState
+from gazemix.experiments.tasks.viewing_plan import plan_viewing
 from gazemix.protocols.changes import changed_pictures, file_hash, listed
-from gazemix.protocols.design import occupants, task_section
+from gazemix.protocols.design import count_orders, occupants
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.limits import MAX_PARTICIPANTS
 from gazemix.protocols.locks import locked
 from gazemix.protocols.log import saving
 from gazemix.protocols.records import TASKS, Task
 from gazemix.protocols.register import list_sessions
 from gazemix.protocols.study.model import Study
-from gazemix.protocols.study.viewing import expand
-from gazemix.stimuli.alignment import UNRELATED
+from gazemix.stimuli.alignment import MOVED, UNRELATED
 from gazemix.stimuli.pictures import load_picture
-from gazemix.workflows.lab.pair_sheet import write_pair_sheet
-from gazemix.workflows.lab.session_setup import OUTLINES
+from gazemix.workflows.lab.pair_sheet import write_aligned, write_pair_sheet
+from gazemix.workflows.lab.plugins import load_plugins, with_made_pictures
+from gazemix.workflows.lab.session_setup import OUTLINES, every_session
 from gazemix.workflows.lab.status import name_changes
 from gazemix.workflows.lab.translation_check import forgotten_words
 
 _MB_PER_SECOND_OF_GAZE = 0.25  # Two eyes at 2,000 Hz, as samples and in the tracker's own file.
 _MB_PER_SESSION = 10
+_LONG_ANSWER_S = 10
 
 
 class Finding(NamedTuple):
@@ -52,13 +55,21 @@ def report(findings: Iterator[Finding]) -> None:
         raise GazemixError(f"Problems to mend before a real session: {problems}.")
 
 
-def check_study(study: Study, *, rig: bool = True) -> Iterator[Finding]:
+def check_study(
+    study: Study, *, rig: bool = True, plugin: Path | None = None, align: bool = False
+) -> Iterator[Finding]:
     """Check the pictures, the pairs, earlier sessions and the disk; with `rig`, the screen and devices too."""
+    if align and not (study.settings.bubbles and study.settings.pairs):
+        raise GazemixError("--align has no effect, since the study has no pair for the Bubbles task.")
     yield Finding("ok", f"{study.file} is valid. One degree is {study.settings.screen.ppd:.1f} px.")
     yield from (Finding("warning", text) for text in forgotten_words(study.settings))
+    study = with_made_pictures(study, load_plugins(study.settings, plugin))
     for task in TASKS:
         if getattr(study.settings, task):
             yield from _guarded(_pictures(study, task))
+    yield from _guarded(_blocks(study))
+    if study.settings.bubbles:
+        yield from _guarded(_pairs(study, align))
     for part in (_history, _disk, *((_screen, _tracker, _port) if rig else ())):
         yield from _guarded(part(study))
 
@@ -71,19 +82,20 @@ def _guarded(findings: Iterator[Finding]) -> Iterator[Finding]:
 
 
 def _pictures(study: Study, task: Task) -> Iterator[Finding]:
-    settings, section = study.settings, task_section(study, task)
-    outlines = [OUTLINES[task](SessionState(settings, study.pictures, 0, group)) for group in section.groups]
-    sizes, enlarged = set(), []
+    settings, outlines = study.settings, [OUTLINES[task](state) for state in every_session(study, task)]
     names = sorted({name for outline in outlines for name in outline.pictures})
     # A damaged file shows only when it is decoded.
     shapes = in_threads(
-        lambda name: load_picture(study.pictures[name]).shape[:2], names, "Reading pictures", None
+        lambda name: load_picture(study.pictures[name]).shape[1::-1], names, "Reading pictures", None
     )
-    for name, (height, width) in zip(names, shapes, strict=True):
-        size = place_pictures([study.pictures[name]], settings.screen, section.size_deg, task)[0].size
-        sizes.add(size)
-        if size[0] > 1.5 * width:
-            enlarged.append(f"{name} ({width} x {height} px)")
+    files = dict(zip(names, shapes, strict=True))
+    placed = sorted({each for outline in outlines for each in outline.sizes})
+    sizes = {size for _, size in placed}
+    enlarged = [
+        "{} ({} x {} px)".format(name, *files[name])
+        for name, size in placed
+        if size[0] > 1.5 * files[name][0]
+    ]
     shown = [
         "{:.1f} x {:.1f} deg ({} x {} px)".format(*map(settings.screen.extent_deg, size), *size)
         for size in sorted(sizes)
@@ -94,10 +106,47 @@ def _pictures(study: Study, task: Task) -> Iterator[Finding]:
     )
     if enlarged:
         yield Finding("warning", f"These are much enlarged, and will look blurred: {listed(enlarged)}.")
-    if task == "bubbles":
-        sheet, flaws = write_pair_sheet(study)
-        yield from (Finding("problem" if UNRELATED in flaw else "warning", flaw) for flaw in flaws)
-        yield Finding("ok", f"The masked pictures and their differences are in {sheet}.")
+
+
+def _blocks(study: Study) -> Iterator[Finding]:
+    """Say how the blocks and their tables were understood."""
+    if (task := study.settings.viewing) is None:
+        return
+    sessions = [
+        task.session(study.pictures, each.group, each.visit) for each in every_session(study, "viewing")
+    ]
+    for name, block in task.blocks.items():
+        own = [each for session in sessions for each in session if each.name == name]
+        views = [view for each in own for view in each.main]
+        levels = {
+            n: dict.fromkeys(v.conditions[n] for v in views if n in v.conditions)
+            for v in views
+            for n in v.conditions
+        }
+        practice = max((len(each.practice) for each in own), default=0)
+        parts = [
+            f"{' or '.join(map(str, sorted({len(each.main) for each in own} or {0})))} trials, {block.order}",
+            *[f"{practice} for practice"] * bool(practice),
+            *(f"{condition} ({listed(values, 4)})" for condition, values in levels.items()),
+        ]
+        yield Finding("ok", f"Block {name}: {'; '.join(parts)}.")
+    lengths = {len([each for each in session if each.main]) for session in sessions}
+    for blocks in lengths if task.order == "counterbalanced" else ():
+        if (rows := count_orders(blocks, MAX_PARTICIPANTS)) > 1 and task.participants_per_group % rows:
+            yield Finding(
+                "warning",
+                f"{blocks} blocks have {rows} orders. Make participants_per_group a multiple of {rows}.",
+            )
+
+
+def _pairs(study: Study, align: bool) -> Iterator[Finding]:
+    sheet, flaws = write_pair_sheet(study)
+    yield from (Finding("problem" if UNRELATED in flaw else "warning", flaw) for flaw in flaws)
+    yield Finding("ok", f"The masked pictures and their differences are in {sheet}.")
+    if align:
+        yield from (Finding("ok", text) for text in write_aligned(study))
+    elif any(word in flaw for flaw in flaws for word in MOVED):
+        yield Finding("ok", "`gazemix check --align` writes aligned copies of such pictures.")
 
 
 def _history(study: Study) -> Iterator[Finding]:
@@ -107,7 +156,7 @@ def _history(study: Study) -> Iterator[Finding]:
     logged = {
         name: digest
         for task in TASKS
-        for header, _ in occupants(entries, task)
+        for header, _ in occupants(entries, task, None)
         for name, digest in header.images.items()
     }
     hashes = {name: file_hash(path) for name, path in study.pictures.items() if name in logged}
@@ -123,9 +172,12 @@ def _disk(study: Study) -> Iterator[Finding]:
     if bubbles := study.settings.bubbles:
         needed_mb += len(bubbles.groups) * bubbles.participants_per_group * _MB_PER_SESSION
     if viewing := study.settings.viewing:
-        for views in viewing.groups.values():
-            gaze_s = len(expand((*viewing.warm_up, *views), study.pictures)) * (viewing.exposure_s + 2)
-            needed_mb += viewing.participants_per_group * (_MB_PER_SESSION + gaze_s * _MB_PER_SECOND_OF_GAZE)
+        with suppress(GazemixError):  # A session that cannot be planned has been reported already.
+            for state in every_session(study, "viewing"):
+                gaze_s = sum((each.exposure_s or _LONG_ANSWER_S) + 2 for each in plan_viewing(state))
+                needed_mb += viewing.participants_per_group * (
+                    _MB_PER_SESSION + gaze_s * _MB_PER_SECOND_OF_GAZE
+                )
     text = f"The disk has {free_mb:,.0f} MB free. The whole study needs at most {needed_mb:,.0f} MB."
     yield Finding(
         "ok" if free_mb >= needed_mb else "warning" if free_mb > 10 * _MB_PER_SESSION else "problem", text

@@ -1,19 +1,28 @@
 """Before a session: find or begin the participant's log, with the operator's questions and consent."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
+from gazemix.experiments.tasks.plugins import Plugin
 from gazemix.experiments.tasks.session import SessionState, session_seed
 from gazemix.protocols.changes import changed_pictures, changed_settings, file_hash, listed, task_sections
-from gazemix.protocols.design import choose_cell, occupants, task_section
+from gazemix.protocols.design import choose_cell, given_group, occupants, task_section
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.locks import locked
 from gazemix.protocols.log import read_session, start_log
 from gazemix.protocols.progress import notify
-from gazemix.protocols.records import Task
-from gazemix.protocols.register import Entry, Pool, list_sessions, met_in_bubbles, open_roster, pool_folder
+from gazemix.protocols.records import Header, Task
+from gazemix.protocols.register import (
+    Entry,
+    Pool,
+    list_sessions,
+    met_in_bubbles,
+    open_roster,
+    pool_folder,
+    visit_folder,
+)
 from gazemix.protocols.roster import Assigned
 from gazemix.protocols.study.model import Settings, Study
 from gazemix.protocols.study.participants import Item
@@ -33,6 +42,8 @@ class Request:
     group: str | None = None
     mouse: bool = False
     allow_seen: bool = False
+    visit: int = 1
+    plugin: Path | None = None
 
     @property
     def pool(self) -> Pool:
@@ -41,14 +52,17 @@ class Request:
 
 @dataclass(frozen=True)
 class Enrolment:
-    """A session that may run. Nothing is written until `begin`, which gives its session and its log."""
+    """A session that may run. Nothing is written until `begin`, which gives its session and its log.
+
+    `begin` is told when consent was given in the window, if it was asked for.
+    """
 
     settings: Settings
-    begin: Callable[[], tuple[SessionState, Path]]
+    begin: Callable[[str | None], tuple[SessionState, Path]]
     resumed: bool
 
 
-def enrol(study: Study, request: Request) -> Enrolment:
+def enrol(study: Study, request: Request, plugins: Mapping[str, Plugin]) -> Enrolment:
     """Make every check that needs no device, and ask every question, before a window opens."""
     entries = list_sessions(study, request.pool)
     for entry in entries:
@@ -62,19 +76,23 @@ def enrol(study: Study, request: Request) -> Enrolment:
                     f"--participant: {request.participant} differs from the existing {entry.participant} only in "
                     "case. Type that id, or give a new person a clearly different one."
                 )
-            if entry.task == request.task:
-                return _resume(study, request, entry)
-    return _enrol_newcomer(study, request, entries)
+            if (entry.task, entry.visit) == (request.task, request.visit):
+                return _resume(study, request, entry, plugins)
+    return _enrol_newcomer(study, request, entries, plugins)
 
 
-def _resume(study: Study, request: Request, entry: Entry) -> Enrolment:
+def _resume(study: Study, request: Request, entry: Entry, plugins: Mapping[str, Plugin]) -> Enrolment:
     """A session goes on under the settings with which it began."""
     session = read_session(entry.path)
     header, name = session.header, f"{entry.participant}'s {entry.task} session"
     if entry.excluded or header.source == "imported":
         fate = f"excluded ({entry.standing.reason})" if entry.excluded else "imported"
         raise GazemixError(f"{entry.path}: {name} was {fate}. Give a new person a new id.")
-    logged = {section: header.settings[section] for section in task_sections(entry.task)}
+    logged = {
+        section: header.settings[section]
+        for section in task_sections(entry.task)
+        if section in header.settings
+    }
     settings = Settings.model_validate(
         logged | {"tracker": study.settings.tracker, "triggers": study.settings.triggers}
     )
@@ -85,11 +103,13 @@ def _resume(study: Study, request: Request, entry: Entry) -> Enrolment:
     state = SessionState(
         settings, pictures, header.seed, header.group, header.order, header.main_trials, list(session.records)
     )
+    state = replace(state, visit=header.visit, plugins=plugins)
     summary = summarise(session.records)
-    if (done := summary.trials) >= header.planned_trials:
+    if header.is_complete(summary):
         fetch = " Its gaze file is still on the tracker: run `gazemix fetch`." if summary.unfetched else ""
         raise GazemixError(
-            f"{entry.path}: {name} is complete.{fetch} Give a new person or a new pilot a new id."
+            f"{entry.path}: {name} is complete.{fetch} Give a new person or a new pilot "
+            f"a new id. For the same person on a later day, add --visit {header.visit + 1}."
         )
     if request.trials not in (None, header.main_trials) or request.group not in (None, header.group):
         raise GazemixError(f"--trials and --group cannot change {name}, which has begun. Leave them out.")
@@ -99,52 +119,56 @@ def _resume(study: Study, request: Request, entry: Entry) -> Enrolment:
             + ("" if change.startswith("[tracker]") else " It keeps the old setting.")
         )
     notify(
-        f"Resuming {name} of {header.started[:16].replace('T', ' ')}, after trial {done} of {header.planned_trials}."
+        f"Resuming {name} of {header.started[:16].replace('T', ' ')}, "
+        f"after trial {summary.trials} of {header.planned_trials}."
     )
     _confirm(request, "Is this the same person?")
-    return Enrolment(settings, lambda: (state, entry.path), resumed=True)
+    return Enrolment(settings, lambda consented: (state, entry.path), resumed=True)
 
 
-def _enrol_newcomer(study: Study, request: Request, entries: list[Entry]) -> Enrolment:
+def _enrol_newcomer(
+    study: Study, request: Request, entries: list[Entry], plugins: Mapping[str, Plugin]
+) -> Enrolment:
     task, participant, section = request.task, request.participant, task_section(study, request.task)
-    seed = session_seed(study.settings.seed, task, participant)
+    seed = session_seed(study.settings.seed, task, participant, request.visit)
+    earlier = _earlier_visit(request, entries)
 
     def state_in(group: str, order: int) -> SessionState:
-        return SessionState(study.settings, study.pictures, seed, group, order, request.trials)
+        state = SessionState(study.settings, study.pictures, seed, group, order, request.trials)
+        return replace(state, visit=request.visit, plugins=plugins)
 
-    group, _ = choose_cell(study, task, entries, {}, request.group)
-    shown = {name for each in section.groups for name in OUTLINES[task](state_in(each, 0)).pictures}
-    present = [header for header, _ in occupants(entries, task)]
-    if present and not request.pilot:
-        latest = max(present, key=lambda header: header.started)
-        changes = changed_settings(latest.settings, study.settings.model_dump(mode="json"), task)
-        logged = {
-            name: digest for header in present for name, digest in header.images.items() if name in shown
-        }
-        changes += changed_pictures(logged, {name: file_hash(study.pictures[name]) for name in logged})
-        for change in changes:
-            notify(f"Since earlier sessions, {change}.")
-        if changes:
-            _confirm(request, "Sessions that differ in a way that matters are not pooled. Go on?")
-        if sum(header.group == group for header in present) >= section.participants_per_group:
-            notify("Every group is full.")
-            _confirm(request, "Add one more participant?")
+    group, _ = choose_cell(study, task, entries, {}, earlier.group if earlier else request.group)
+    groups = [group] if earlier else section.groups
+    shown = {name for each in groups for name in OUTLINES[task](state_in(each, 0)).pictures}
+    if not request.pilot:
+        _confirm_changes(study, request, [header for header, _ in occupants(entries, task, None)], shown)
     met = met_in_bubbles(entries, participant) & shown if task == "viewing" else set()
     if met:
-        _consent(request, met)
+        _allow_seen(request, met)
     known = next(filter(None, (e.standing.answers for e in entries if e.participant == participant)), {})
-    answers = known or ({} if request.yes else _interview(study.settings.participants.questions))
+    answers = known or ({} if request.yes or earlier else _interview(study.settings.participants.questions))
+    given = earlier.group if earlier else request.group
+    if not (earlier or request.pilot):
+        given = given_group(study, task, answers, given)
+        group, _ = choose_cell(study, task, entries, answers, given)
+        if (
+            sum(header.group == group for header, _ in occupants(entries, task))
+            >= section.participants_per_group
+        ):
+            notify(f"The group {group} is full." if given else "Every group is full.")
+            _confirm(request, "Add one more participant?")
 
-    def begin() -> tuple[SessionState, Path]:
+    def begin(consented: str | None) -> tuple[SessionState, Path]:
         folder = pool_folder(study, request.pool)
         with locked(folder, "roster", "file", wait_s=60):
-            state = state_in(
-                *choose_cell(study, task, list_sessions(study, request.pool), answers, request.group)
-            )
+            cell = choose_cell(study, task, list_sessions(study, request.pool), answers, given)
+            state = state_in(*((earlier.group, earlier.order) if earlier else cell))
             header = new_header(state, task, "pilot" if request.pilot else "participant", participant)
-            header = header.model_copy(update={"seen_in_bubbles": tuple(sorted(met & header.images.keys()))})
+            seen = tuple(sorted(met & header.images.keys()))
+            header = header.model_copy(update={"seen_in_bubbles": seen, "consented": consented})
             # The id's own folder is taken where a mistyped id was corrected.
-            names = (participant if copy == 1 else f"{participant}~{copy}" for copy in count(1))
+            ids = (participant if copy == 1 else f"{participant}~{copy}" for copy in count(1))
+            names = (visit_folder(each, request.visit) for each in ids)
             name = next(name for name in names if not any((folder / name).glob(f"{task}.*")))
             line = Assigned(
                 task=task,
@@ -162,7 +186,44 @@ def _enrol_newcomer(study: Study, request: Request, entries: list[Entry]) -> Enr
     return Enrolment(study.settings, begin, resumed=False)
 
 
-def _consent(request: Request, met: set[str]) -> None:
+def _earlier_visit(request: Request, entries: list[Entry]) -> Header | None:
+    """Return the header of this person's first visit, whose group and order a later one keeps."""
+    if request.visit == 1:
+        return None
+    own = [e for e in entries if e.header and (e.task, e.participant) == (request.task, request.participant)]
+    if not own:
+        known = (entry.participant for entry in entries if entry.task == request.task)
+        raise GazemixError(
+            f"--visit: {request.participant} has had no first visit. {suggest(request.participant, known)}"
+        )
+    first = min(own, key=lambda entry: entry.visit)
+    assert first.header is not None
+    if all(entry.excluded for entry in own):
+        notify(
+            f"{request.participant} is excluded ({first.standing.reason}). This visit will not be, unless you say so."
+        )
+        _confirm(request, "Run it all the same?")
+    if request.group not in (None, first.header.group):
+        raise GazemixError(
+            f"--group: {request.participant} is in the group {first.header.group}. Leave it out."
+        )
+    return first.header
+
+
+def _confirm_changes(study: Study, request: Request, present: list[Header], shown: set[str]) -> None:
+    if not present:
+        return
+    latest = max(present, key=lambda header: header.started)
+    changes = changed_settings(latest.settings, study.settings.model_dump(mode="json"), request.task)
+    logged = {name: digest for header in present for name, digest in header.images.items() if name in shown}
+    changes += changed_pictures(logged, {name: file_hash(study.pictures[name]) for name in logged})
+    for change in changes:
+        notify(f"Since earlier sessions, {change}.")
+    if changes:
+        _confirm(request, "Sessions that differ in a way that matters are not pooled. Go on?")
+
+
+def _allow_seen(request: Request, met: set[str]) -> None:
     notify(
         f"{request.participant} has seen {listed(sorted(met))} in the Bubbles task, and so knows where to look. "
         "The results will say so."

@@ -56,6 +56,6 @@ def _retry(study: Study, entry: Entry, tracker: Callable[[], HostedTracker]) -> 
             if unfetched(records):
                 tracker().fetch(state, entry.path.parent)
         finally:
-            done = summarise(records).trials >= header.planned_trials
+            done = header.is_complete(summarise(records))
             state.end("completed" if done else "stopped", "fetch")
     return state.select(Transfer)[len(session.select(Transfer)) :]

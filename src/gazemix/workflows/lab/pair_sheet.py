@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 
 from gazemix.analysis.io.output import staged
 from gazemix.analysis.plot.overlays import encode, heat, thumbnail
@@ -13,11 +14,13 @@ from gazemix.analysis.report.page import Block, Gallery, Section, Text, write_pa
 from gazemix.analysis.workers import in_threads
 from gazemix.experiments.tasks.bubbles_plan import PlannedTrial, plan_bubbles
 from gazemix.experiments.tasks.bubbles_stimulus import Stimulus, painter, scatter_bubbles
+from gazemix.experiments.tasks.layout import require_equal_sizes
 from gazemix.experiments.tasks.session import SessionState
 from gazemix.protocols.study.model import Study
-from gazemix.stimuli.alignment import pair_flaws
+from gazemix.protocols.text import file_stem
+from gazemix.stimuli.alignment import aligned, pair_flaws
 from gazemix.stimuli.difference import difference_map
-from gazemix.stimuli.pictures import Picture
+from gazemix.stimuli.pictures import Picture, load_picture
 
 _GAP_PX = 30
 
@@ -36,6 +39,24 @@ def write_pair_sheet(study: Study) -> tuple[Path, list[str]]:
         title = f"{study.settings.title}: the Bubbles stimuli"
         write_page(stage / "check.html", title, [section for section, _ in made])
     return study.results / "check.html", [flaw for _, flaws in made for flaw in flaws]
+
+
+def write_aligned(study: Study) -> list[str]:
+    """Write aligned copies of the pairs that need it into `results/aligned/`, and say what to do with them."""
+    out, background, said = study.own(study.results / "aligned"), study.settings.pictures.background, []
+    with staged(out, "check") as stage:
+        for name, pair in study.settings.pairs.items():
+            paths = [study.pictures[each] for each in pair.pictures]
+            require_equal_sizes(paths)
+            if copies := aligned(*(load_picture(path, background=background) for path in paths)):
+                (stage / file_stem(name)).mkdir()
+                for picture, pixels in zip(pair.pictures, copies, strict=True):
+                    PIL.Image.fromarray(pixels).save(stage / file_stem(name) / f"{picture}.png")
+                said.append(
+                    f"Aligned copies of {' and '.join(pair.pictures)} are in {out / file_stem(name)}. To use them, "
+                    "move the two originals out of the pictures' folder, and both copies into it."
+                )
+    return said or ["No pair needs aligning."]
 
 
 def _section(state: SessionState, planned: PlannedTrial) -> tuple[Section, list[str]]:

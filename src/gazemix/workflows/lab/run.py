@@ -13,11 +13,13 @@ from gazemix.experiments.devices.triggers import Port, TriggerSender, open_port
 from gazemix.experiments.devices.window import Window, open_window, require_psychopy
 from gazemix.experiments.monitoring.feed import Feed, Opening
 from gazemix.experiments.tasks.bubbles_task import run_bubbles
-from gazemix.experiments.tasks.session import SessionState, logged_ending, software
+from gazemix.experiments.tasks.pages import ask_consent
+from gazemix.experiments.tasks.session import SessionState, logged_ending
 from gazemix.experiments.tasks.stage import Stage, Stopped
 from gazemix.experiments.tasks.viewing_task import run_viewing
 from gazemix.protocols.design import task_section
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.limits import MAX_VISITS
 from gazemix.protocols.locks import locked
 from gazemix.protocols.log import continued
 from gazemix.protocols.progress import notify
@@ -25,21 +27,24 @@ from gazemix.protocols.records import Ended, Resumed, Rig, timestamp
 from gazemix.protocols.register import pool_folder
 from gazemix.protocols.roster import participant_id
 from gazemix.protocols.samples import Samples, SampleWriter
-from gazemix.protocols.study.model import Study
+from gazemix.protocols.study.model import Settings, Study
 from gazemix.protocols.summary import summarise
 from gazemix.workflows.lab.enrolment import Request, enrol
+from gazemix.workflows.lab.plugins import load_plugins, with_made_pictures
 from gazemix.workflows.lab.session_setup import OUTLINES, background, new_stage, next_gaze_file
 
 _FAREWELL_S = 5.0
 
 
-def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
-    """Run or resume a session. Return how it ended, and its log."""
+def run_session(study: Study, request: Request) -> tuple[Ended, Path] | None:
+    """Run or resume a session. Return how it ended and its log, or None if consent was declined."""
     request = replace(request, participant=participant_id(request.participant))
     task = request.task
     _check_options(request)
     task_section(study, task)
     require_psychopy()
+    plugins = load_plugins(study.settings, request.plugin) if task == "viewing" else {}
+    study = with_made_pictures(study, plugins) if plugins else study
     with ExitStack() as stack:
         stack.enter_context(locked(pool_folder(study, request.pool), "participant", request.participant))
         tracker = None
@@ -49,7 +54,7 @@ def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
         port, faults = _trigger_port(stack, study)
         faults += tracker.faults if tracker else ()
         _judge_rig(faults, request)
-        enrolment = enrol(study, request)
+        enrolment = enrol(study, request, plugins)
         settings = enrolment.settings
         if tracker:
             tracker.settings = settings  # A resumed session keeps the screen with which it began.
@@ -61,11 +66,14 @@ def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
             stack.enter_context(tracker.drawing_in(window))
         elif request.mouse:
             tracker = MouseTracker(settings, window)
-        state, path = enrolment.begin()
+        stage, sender = new_stage(window, settings, task), None
+        asking = bool(settings.pages.consent) and not enrolment.resumed
+        if asking and not _consents(stage, settings):
+            return None
+        state, path = enrolment.begin(timestamp() if asking else None)
         state = replace(state, sink=stack.enter_context(continued(path, task)))
         if enrolment.resumed:
             state.write(Resumed(time=timestamp()))
-        stage, sender = new_stage(window, settings, task), None
         if port:
             sender = TriggerSender(port, state.sink)
             state = replace(state, sink=sender.write)
@@ -78,7 +86,7 @@ def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
                 Rig(
                     window_px=window.size_px,
                     refresh_hz=window.refresh_hz,
-                    software=software(),
+                    software=state.versions(),
                     tracker=tracker.name if tracker else None,
                     tracker_file=recorder.file.name if recorder else None,
                     trigger_port=settings.triggers.port if port else None,
@@ -97,15 +105,24 @@ def run_session(study: Study, request: Request) -> tuple[Ended, Path]:
     return ended, path
 
 
+def _consents(stage: Stage, settings: Settings) -> bool:
+    try:
+        return ask_consent(stage, settings)
+    except (Stopped, KeyboardInterrupt):
+        return False
+
+
 def _check_options(request: Request) -> None:
-    for option in ("trials", "group", "mouse"):
+    for option in ("trials", "mouse"):
         if getattr(request, option) not in (None, False) and not request.pilot:
             raise GazemixError(f"--{option} is for pilots only. Add --pilot, or leave it out.")
-    for option in ("mouse", "allow_seen") if request.task == "bubbles" else ():
+    for option in ("mouse", "allow_seen", "plugin") if request.task == "bubbles" else ():
         if getattr(request, option):
             raise GazemixError(
                 f"--{option.replace('_', '-')} has no effect in the Bubbles task. Leave it out."
             )
+    if not 1 <= request.visit <= MAX_VISITS:
+        raise GazemixError(f"--visit: give a number from 1 to {MAX_VISITS}.")
     if request.trials is not None and request.trials < 1:
         raise GazemixError("--trials: give a number of 1 or more.")
 

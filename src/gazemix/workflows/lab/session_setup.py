@@ -8,17 +8,27 @@ from typing import Any
 
 from gazemix.experiments.devices.display import Display
 from gazemix.experiments.tasks.bubbles_plan import outline_bubbles
-from gazemix.experiments.tasks.session import Outline, SessionState, software
+from gazemix.experiments.tasks.session import Outline, SessionState
 from gazemix.experiments.tasks.stage import Stage
 from gazemix.experiments.tasks.viewing_plan import outline_viewing
 from gazemix.protocols.changes import file_hash
+from gazemix.protocols.design import task_section
 from gazemix.protocols.records import Header, Source, Task, timestamp
-from gazemix.protocols.study.model import Settings
+from gazemix.protocols.study.model import Settings, Study
 
 OUTLINES: dict[Task, Callable[[SessionState], Outline]] = {
     "bubbles": outline_bubbles,
     "viewing": outline_viewing,
 }
+
+
+def every_session(study: Study, task: Task) -> list[SessionState]:
+    """Return an example of the session of each group, at each planned visit."""
+    visits = range(1, study.settings.participants.visits + 1)
+    groups = task_section(study, task).groups
+    return [
+        SessionState(study.settings, study.pictures, 0, group, visit=n) for group in groups for n in visits
+    ]
 
 
 def new_header(
@@ -39,12 +49,13 @@ def new_header(
         participant=participant,
         group=state.group,
         order=state.order,
+        visit=state.visit,
         main_trials=state.main_trials,
         started=timestamp(),
         seed=state.seed,
         planned_trials=outline.trials,
         settings=state.settings.model_dump(mode="json"),
-        software=software(),
+        software=state.versions(),
         images={name: hash_of(state.pictures[name]) for name in whole.pictures},
         truth=truth,
     )

@@ -14,7 +14,16 @@ from gazemix.protocols.study.model import Study
 from gazemix.protocols.summary import summarise
 
 _TITLES = {"participants": "", "pilot": " (pilot)", "simulated": " (simulated)"}
-_COLUMNS = {"bubbles": ("accuracy",), "viewing": ("calibration error", "gaze loss")}
+_COLUMNS = (
+    "participant",
+    "visit",
+    "group",
+    "trials",
+    "accuracy",
+    "calibration error",
+    "gaze loss",
+    "timing faults",
+)
 
 
 def status_lines(study: Study) -> Iterator[str]:
@@ -27,8 +36,7 @@ def status_lines(study: Study) -> Iterator[str]:
         for pool, entries in pools.items():
             if own := [entry for entry in entries if entry.task == task]:
                 yield f"\n{task.capitalize()}{_TITLES[pool]}"
-                heads = ("participant", "group", "trials", *_COLUMNS[task], "timing faults", "remarks")
-                yield from _table([heads, *(_row(entry, study) for entry in own)])
+                yield from _table([_row(entry, study) for entry in own])
         if getattr(study.settings, task):
             yield ""
             yield from _cells(study, task, pools["participants"])
@@ -55,7 +63,7 @@ def name_changes(study: Study, task: Task, entries: list[Entry]) -> Iterator[str
     versions: dict[str, set[str]] = defaultdict(set)
     previous: tuple[Any, list[str]] = (None, [])
     for entry in entries:
-        for header, _ in occupants([entry], task):
+        for header, _ in occupants([entry], task, None):
             if header.settings != previous[0]:
                 previous = (header.settings, changed_settings(header.settings, now, task))
             for change in previous[1]:
@@ -68,11 +76,11 @@ def name_changes(study: Study, task: Task, entries: list[Entry]) -> Iterator[str
         yield f"Changed between sessions: the pictures {listed(mixed)}."
 
 
-def _row(entry: Entry, study: Study) -> tuple[str, ...]:
+def _row(entry: Entry, study: Study) -> dict[str, str | None]:
     header, summary = entry.header, summary_of(entry)
     if header is None or isinstance(summary, str):
-        return (entry.participant, *["-"] * (3 + len(_COLUMNS[entry.task])), str(summary))
-    unfinished = summary.trials < header.planned_trials
+        return {"participant": entry.participant, "remarks": str(summary)}
+    unfinished = not header.is_complete(summary)
     dropped = 0 if study.settings.gaze.keep_already_seen else summary.repeated
     other_ids = sorted({line.participant for line in entry.standing.corrections} - {entry.standing.name})
     remarks = {
@@ -89,28 +97,35 @@ def _row(entry: Entry, study: Study) -> tuple[str, ...]:
         f"first typed as {header.participant}": header.participant != entry.participant.partition("~")[0],
         f"also corrected to {listed(other_ids)}": other_ids,
     }
-    if entry.task == "bubbles":
-        figures = [_figure(summary.accuracy, 100, "{:.0f} %")]
-    else:
-        figures = [
-            _figure(summary.calibration_error_deg, 1, "{:.2f} deg"),
-            _figure(summary.loss, 100, "{:.1f} %"),
-        ]
-    return (
+    cells = (
         entry.participant,
+        str(header.visit),
         header.group,
         f"{summary.trials - dropped}/{header.planned_trials}",
-        *figures,
+        _figure(summary.accuracy, 100, "{:.0f} %"),
+        _figure(summary.calibration_error_deg, 1, "{:.2f} deg"),
+        _figure(summary.loss, 100, "{:.1f} %"),
         str(summary.timing_faults),
-        "; ".join([*(remark for remark, holds in remarks.items() if holds), *entry.standing.notes]),
     )
+    said = "; ".join([*(remark for remark, holds in remarks.items() if holds), *entry.standing.notes])
+    return dict(zip(_COLUMNS, cells, strict=True)) | {"remarks": said}
 
 
-def _figure(value: float | None, scale: float, form: str) -> str:
-    return "-" if value is None else form.format(value * scale)
+def _figure(value: float | None, scale: float, form: str) -> str | None:
+    return None if value is None else form.format(value * scale)
 
 
-def _table(rows: list[tuple[str, ...]]) -> Iterator[str]:
+def _table(sessions: list[dict[str, str | None]]) -> Iterator[str]:
+    """Lay out those columns that say something."""
+    heads = [
+        head
+        for head in _COLUMNS
+        if any(each.get(head) not in (None, "1" * (head == "visit")) for each in sessions)
+    ]
+    rows = [
+        [*heads, "remarks"],
+        *([*(each.get(head) or "-" for head in heads), each["remarks"] or ""] for each in sessions),
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
@@ -125,5 +140,9 @@ def _cells(study: Study, task: Task, entries: list[Entry]) -> Iterator[str]:
     for group, orders in groups.items():
         by_order = f" (by order: {', '.join(str(cells[group, order]) for order in range(orders))})"
         yield f"  group {group}: {sizes[group]} of {wanted}{by_order if orders > 1 else ''}"
+    for visit in range(2, study.settings.participants.visits + 1):
+        came = {entry.participant for entry in entries if occupants([entry], task, visit)}
+        due = [e.participant for e in entries if occupants([e], task) and e.participant not in came]
+        yield f"  visit {visit}: {len(came)} done" + f", still to come: {listed(due, 20)}" * bool(due)
     for group in sorted(sizes.keys() - groups.keys()):
         yield f"  group {group}: {sizes[group]}, but it is no longer in the study file"

@@ -6,7 +6,7 @@ from gazemix.protocols.study.bubbles import BubblesWords
 from gazemix.protocols.study.model import Settings
 from gazemix.protocols.study.words import Keys, Words
 
-_COMMON = ("go_on", "practice", "begin", "resume", "rest", "end")
+_COMMON = ("go_on", "practice", "begin", "resume", "rest", "end", "paused")
 _VIEWING = ("viewing", "before_rating", "before_free", "rate", "calibration", "validation", "trouble")
 _SEATING = (
     *("seating", "no_eyes", "one_eye", "come_closer", "move_back", "move_to_middle", "well_seated"),
@@ -16,6 +16,8 @@ _NAMED_KEYS = {
     "go_on": ("go_on",),
     "bubbles": ("left", "right"),
     "choices": ("recalibrate", "skip", "stop"),
+    "stop": ("go_on", "stop"),
+    "consent": ("agree", "decline"),
     "accept": ("go_on", "recalibrate", "stop"),
 }
 
@@ -31,6 +33,8 @@ def forgotten_words(settings: Settings) -> Iterator[str]:
         names := [f"[{section}] {', '.join(texts)}" for section, texts in left.items() if texts]
     ):
         yield f"The study seems to be translated, but these texts are still in English: {'; '.join(names)}."
+    if settings.keys.pause in settings.answer_keys:
+        yield f"The key {settings.keys.pause!r} answers trials, so it does not pause. Set [keys] pause to another."
     for text, keys in _NAMED_KEYS.items():
         changed = [key for key in keys if getattr(settings.keys, key) != getattr(Keys(), key)]
         if text == "accept" and settings.tracker.kind == "eyelink":
@@ -42,6 +46,10 @@ def forgotten_words(settings: Settings) -> Iterator[str]:
 def _still_shipped(settings: Settings) -> dict[str, dict[str, bool]]:
     """Tell, by section, of each text that a participant can meet whether it is the shipped one."""
     common, own = [*_COMMON, *(_VIEWING if settings.viewing else ())], {}
+    common += ["consent"] * bool(settings.pages.consent)
+    common += ["typing"] * any(
+        not (each.choices or each.points) for each in settings.pages.questionnaire.values()
+    )
     if settings.viewing and settings.tracker.kind != "eyelink":
         common += _SEATING
     if task := settings.bubbles:

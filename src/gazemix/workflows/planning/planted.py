@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, get_args
 
 import cv2
 import numpy as np
@@ -15,8 +15,11 @@ from gazemix.analysis.mixture.factors import picture_maps
 from gazemix.experiments.simulation.viewer import Interest
 from gazemix.experiments.tasks.viewing_plan import PlannedView
 from gazemix.protocols.geometry import Placement
+from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.model import Study
+from gazemix.protocols.study.simulation import Factor
 from gazemix.stimuli.difference import difference_map
+from gazemix.stimuli.masks import box_density
 from gazemix.stimuli.pictures import load_picture, picture_size
 
 _DIFFERENCE_PX = 320  # Pairs are compared at this size: small, and yet finer than any bubble.
@@ -33,28 +36,34 @@ class Truth:
         self.factors = lru_cache(_CACHED_PICTURES)(self._factor_maps)
 
     def plant(
-        self, views: Iterable[PlannedView], seed: int
-    ) -> tuple[dict[tuple[str, str | None], Interest], dict[str, Any]]:
-        """Return one viewer's interests, and the `truth` of the log's header."""
-        variation = self._study.settings.simulation.variation
+        self, views: Iterable[PlannedView], seed: int, labels: Iterable[str] = ()
+    ) -> tuple[dict[tuple[int, str], Interest], dict[str, Any]]:
+        """Return one viewer's interests, and the `truth` of the log's header. `labels` are their group and visit."""
+        settings = self._study.settings.simulation
         rng = np.random.default_rng([seed, 0, 3])
-        leaning = dict(
-            zip(
-                ("random", "centrality", "saliency", "infomax", "semantic"),
-                rng.lognormal(0, variation, 5),
-                strict=True,
-            )
-        )
+        leaning = dict(zip(get_args(Factor), rng.lognormal(0, settings.variation, 6), strict=True))
         interests, planted = {}, {}
         for view in views:
-            condition = (view.picture, view.question)
-            raw = {name: weight * leaning[name] for name, weight in self.weights(*condition).items()}
-            weights = {name: round(float(weight / sum(raw.values())), 4) for name, weight in raw.items()}
-            maps = self.factors(view.picture, view.placement)
-            density = np.array([weights[name] * factor for name, factor in maps.items()], float).sum(axis=0)
-            interests[condition] = Interest(density, self._liking(*condition))
-            if view.phase == "main":
-                planted[condition] = {"picture": view.picture, "question": view.question, "weights": weights}
+            own = (*labels, view.question or FREE_VIEWING, *view.view.conditions.values())
+            effects = [settings.effects[label] for label in own if label in settings.effects]
+            for picture, placement in zip(view.pictures, view.placements, strict=True):
+                maps, raw = self.factors(picture, placement), self.weights(picture, view.question)
+                if view.target:
+                    maps = maps | {"target": box_density(view.target, placement.size, maps["random"].shape)}
+                    raw["target"] = settings.target / (1 - settings.target)
+                for name in raw:
+                    raw[name] *= leaning[name] * math.prod(effect.get(name, 1) for effect in effects)  # type: ignore[call-overload]
+                weights = {name: round(float(weight / sum(raw.values())), 4) for name, weight in raw.items()}
+                density = np.array([weights[name] * factor for name, factor in maps.items()], float).sum(
+                    axis=0
+                )
+                interests[view.number, picture] = Interest(density, self._liking(picture, view.question))
+                if view.phase == "main":
+                    planted[picture, view.question] = {
+                        "picture": picture,
+                        "question": view.question,
+                        "weights": weights,
+                    }
         return interests, {"weights": list(planted.values())}
 
     def _difference(self, pair: str) -> NDArray[np.float32]:

@@ -11,9 +11,9 @@ from gazemix.analysis.io.output import write_csv
 from gazemix.analysis.mixture.planning import POWER, Population, detectable_difference, weight_spread
 from gazemix.analysis.mixture.weights import FEWEST_PARTICIPANTS
 from gazemix.analysis.report.page import Section, Table, Text
-from gazemix.experiments.tasks.layout import place_pictures
+from gazemix.experiments.tasks.session import SessionState
+from gazemix.experiments.tasks.viewing_plan import plan_viewing
 from gazemix.protocols.study.model import Study
-from gazemix.protocols.study.viewing import expand
 from gazemix.workflows.planning.planted import Truth
 
 _FIXATIONS_PER_S = 3
@@ -29,17 +29,20 @@ def viewing_power_section(study: Study, out: Path) -> Section:
     """Simulate the study's first picture, and write `viewing_power.csv`. The first block is the recommendation."""
     task = study.settings.viewing
     assert task is not None
-    seen = Counter(view for group in task.groups.values() for view in set(expand(group, study.pictures)))
-    view = expand(next(iter(task.groups.values())), study.pictures)[0]
-    planned = max(FEWEST_PARTICIPANTS, seen[view] * task.participants_per_group)
-    fixations = int(np.clip(task.exposure_s * _FIXATIONS_PER_S - 1, 1, _MOST_FIXATIONS))
-    (placement,) = place_pictures(
-        [study.pictures[view.picture]], study.settings.screen, task.size_deg, "viewing"
+    plans = [plan_viewing(SessionState(study.settings, study.pictures, 0, group)) for group in task.groups]
+    views = [{(each.picture, each.question): each for each in plan if each.phase == "main"} for plan in plans]
+    seen = Counter(condition for own in views for condition in own)
+    view = min(next(filter(None, views)).values(), key=lambda each: each.picture)
+    planned = max(FEWEST_PARTICIPANTS, seen[view.picture, view.question] * task.participants_per_group)
+    fixations = int(
+        np.clip(
+            (view.exposure_s or study.settings.simulation.answer_s) * _FIXATIONS_PER_S - 1, 1, _MOST_FIXATIONS
+        )
     )
     truth = Truth(study)
-    maps, weights = truth.factors(view.picture, placement), truth.weights(view.picture, view.question)
+    maps, weights = truth.factors(view.picture, view.placement), truth.weights(view.picture, view.question)
     mean = np.array([weights[name] for name in maps])
-    pairs = sum(comb(questions, 2) for questions in Counter(each.picture for each in seen).values())
+    pairs = sum(comb(questions, 2) for questions in Counter(picture for picture, _ in seen).values())
     comparisons = max(1, pairs) * len(maps)
     rng = np.random.default_rng(study.settings.seed)
     rows = []

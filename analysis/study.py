@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from gazemix.analysis.cache import Cache, stamp
 from gazemix.analysis.io.output import owned_files, staged
 from gazemix.protocols.errors import GazemixError, public, suggest
+from gazemix.protocols.geometry import Box
 from gazemix.protocols.log import Session
 from gazemix.protocols.records import TASKS, BubblesTrial, ViewingTrial
 from gazemix.protocols.sessions import POOLS, LeftOut, Pool, Selection, select_sessions
@@ -72,13 +73,16 @@ class StudyData(Study):
 
     @property
     def sessions(self) -> "pd.DataFrame":
-        """A row for each session: `participant, task, group, started`, its figures, and any reason it is `left_out`."""
+        """A row for each session: `participant, task, group, visit, started`, its figures, and why it is `left_out`."""
         import pandas as pd
 
         from gazemix.protocols.summary import summarise
 
         rows = [
-            {"participant": s.participant, **s.header.model_dump(include={"task", "group", "started"})}
+            {
+                "participant": s.participant,
+                **s.header.model_dump(include={"task", "group", "visit", "started"}),
+            }
             | summarise(s.records).model_dump(exclude={"unfetched"})
             | {"left_out": ""}
             for s in (*self.selection.bubbles, *self.selection.viewing)
@@ -101,7 +105,7 @@ class StudyData(Study):
         Returns
         -------
         DataFrame
-            A row for each finished trial, practice included: `participant`, `group` and the log's fields.
+            A row for each finished trial, practice included: `participant`, `group`, `visit` and the log's fields.
 
         Examples
         --------
@@ -112,7 +116,7 @@ class StudyData(Study):
         if task not in TASKS:
             raise GazemixError(f"task: there is no {task!r}. {suggest(task, TASKS)}")
         return pd.DataFrame(
-            {"participant": session.participant, "group": session.header.group}
+            {"participant": session.participant, "group": session.header.group, "visit": session.header.visit}
             | trial.model_dump(exclude={"type"})
             for session in getattr(self.selection, task)
             for trial in session.records
@@ -143,7 +147,7 @@ class StudyData(Study):
     @cached_property
     def gaze(self) -> "tuple[Fixations | None, list[SessionGaze], list[LeftOut]]":
         """The fixations if there are any, each session's gaze, and the recordings that could not be read."""
-        from gazemix.analysis.io.sessions import study_fixations
+        from gazemix.analysis.io.sessions import search_targets, study_fixations
 
         sessions = self.selection.viewing
         rules = self.settings.model_dump_json(exclude={"title", "mixture", "classification", "simulation"})
@@ -158,7 +162,11 @@ class StudyData(Study):
             if isinstance(why, str)
         ]
         data = study_fixations(gazes, self)
-        return data and replace(data, factors=partial(self._factors, data)), gazes, broken
+        return (
+            data and replace(data, factors=partial(self._factors, data, search_targets(gazes))),
+            gazes,
+            broken,
+        )
 
     @cached_property
     def bubbles_maps(self) -> "list[tuple[StudyMap, dict[str, bytes]]]":
@@ -182,13 +190,17 @@ class StudyData(Study):
         )
         return self.kept.each(run, items, [(label, key) for key in keys])
 
-    def _factors(self, data: "Fixations") -> "dict[str, FactorMaps]":
-        from gazemix.analysis.io.factor_maps import area_maps, factor_maps, semantic_maps
+    def _factors(
+        self, data: "Fixations", targets: Mapping[str, Mapping[str, Box]]
+    ) -> "dict[str, FactorMaps]":
+        from gazemix.analysis.io.factor_maps import area_maps, factor_maps, semantic_maps, target_maps
+        from gazemix.analysis.io.sessions import TARGET
 
         settings = self.settings.mixture
         maps = [each for each, _ in self.bubbles_maps]
         return (
             {"semantic": semantic_maps(maps, data, settings.free_viewing_map)}
+            | ({"target": target_maps(targets, TARGET, data)} if targets else {})
             | {name: factor_maps(name, self.locate(folder), data) for name, folder in settings.maps.items()}
             | {name: area_maps(name, data) for name in settings.areas}
         )
@@ -338,8 +350,8 @@ def _outputs(study: Study) -> str:
     return stamp(owned_files(study.results.resolve(), "analyze"))
 
 
-def _session_key(session: Session) -> tuple[str, str]:
-    return session.participant, stamp([session.path.parent.resolve()])
+def _session_key(session: Session) -> tuple[str, ...]:
+    return session.participant, session.header.session, stamp([session.path.parent.resolve()])
 
 
 def _try_gaze(study: Study, session: Session) -> "SessionGaze | str":

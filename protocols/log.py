@@ -52,6 +52,13 @@ class Session:
         """Return the records of one class, in order."""
         return [record for record in self.records if isinstance(record, kind)]
 
+    def trial_number(self, trial: int) -> int:
+        """Return the number under which a trial stands in the results. Trial 5 of a second visit is 2005."""
+        visit = self.header.visit
+        return (
+            trial if visit == 1 else visit * (1000 if self.header.planned_trials < 1000 else 100_000) + trial
+        )
+
     def on_screen(self, screen: Screen) -> "Session":
         """Return an imported session as it would be, had it been imported with these measures of the screen."""
 

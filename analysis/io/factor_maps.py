@@ -10,9 +10,11 @@ from gazemix.analysis.dataset import FactorMap, FactorMaps, Fixations, MapSource
 from gazemix.analysis.io.maps import checked_map, find_maps, read_map
 from gazemix.protocols.changes import listed
 from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.geometry import Box
 from gazemix.protocols.picture_files import is_picture
 from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.text import canonical, key
+from gazemix.stimuli.masks import box_density
 from gazemix.stimuli.pictures import load_picture, resize
 
 if TYPE_CHECKING:
@@ -67,6 +69,19 @@ def area_maps(name: str, data: Fixations) -> FactorMaps:
         return {"": FactorMap(np.any(masks, axis=0).astype(np.float32))} if masks else {}
 
     return FactorMaps(load)
+
+
+def target_maps(targets: Mapping[str, Mapping[str, Box]], column: str, data: Fixations) -> FactorMaps:
+    """Return the search targets as a factor. Each is a box in shares of its picture, by a value of `column`."""
+
+    def load(image: str) -> dict[str, FactorMap]:
+        width, height = data.pictures[image].size
+        return {
+            value: FactorMap(box_density(box, (1, 1), (height, width)).astype(np.float32))
+            for value, box in targets.get(image, {}).items()
+        }
+
+    return FactorMaps(load, column)
 
 
 def semantic_maps(maps: "Sequence[StudyMap]", data: Fixations, free_viewing_map: str | None) -> FactorMaps:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gazemix.analysis.dataset import CARRIED_OVER, GEOMETRY, OFF_PICTURE, Fixations, SeenPicture, at_one_size
+from gazemix.analysis.dataset import CARRIED_OVER, OFF_PICTURE, Fixations, SeenPicture, at_one_size
 from gazemix.analysis.gaze.areas import Shape, polygon_shapes, study_shapes
 from gazemix.analysis.gaze.detection import find_fixations, method_for
 from gazemix.analysis.gaze.recording import EYES, SAMPLE_COLUMNS, Recording, as_columns, as_table
@@ -19,13 +19,15 @@ from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.io.recordings import read_gaze
 from gazemix.protocols import quality
 from gazemix.protocols.errors import GazemixError
-from gazemix.protocols.geometry import inside
+from gazemix.protocols.geometry import Box, centre_of, inside
 from gazemix.protocols.log import Session
 from gazemix.protocols.records import Calibration, Imported, Rig, ViewingTrial
 from gazemix.protocols.samples import Samples, read_samples
 from gazemix.protocols.study.gaze import Area, Gaze, Method
 from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.model import Study
+from gazemix.protocols.study.participants import Share, shared
+from gazemix.protocols.text import key
 
 TRIAL_KEYS = {"participant": "str", "trial": "int64", "picture": "str", "question": "str"}
 _FIXATIONS = {"index": "int64", "onset_ms": "f8", "duration_ms": "f8", "x": "f8", "y": "f8"} | {
@@ -34,6 +36,40 @@ _FIXATIONS = {"index": "int64", "onset_ms": "f8", "duration_ms": "f8", "x": "f8"
     "saccade_in_deg": "f8",
     "saccade_out_deg": "f8",
     "cut": "bool",
+}
+_SHOWN = {"width_px": "int64", "height_px": "int64", "ppd": "f8"}
+NO_VALUE = "(none)"  # Stands in a condition's column for the trials that lack the condition.
+TARGET = "target_area"  # The column that tells a picture's search targets apart.
+_MOST_LEVELS = 12
+# The names that results use for their own columns.
+_TAKEN = {
+    *(
+        *TRIAL_KEYS,
+        *_FIXATIONS,
+        *_SHOWN,
+        TARGET,
+        "image",
+        "group",
+        "visit",
+        "block",
+        "second",
+        "answer",
+        "response",
+    ),
+    *(
+        "correct",
+        "rt_s",
+        "rating",
+        "reason",
+        "mode",
+        "k",
+        "fixations",
+        "later",
+        "asked",
+        "accuracy",
+        "criterion",
+    ),
+    *("factor", "weight", "note", "area", "count", "participants"),
 }
 _QUALITY = (
     "duration_ms",
@@ -47,11 +83,8 @@ _TRIALS = {
     "kept": "bool",
     "fixations": "int64",
     "method": "str",
-    "width_px": "int64",
-    "height_px": "int64",
-    "ppd": "f8",
-}
-_DROPPED = {"what": "str", "reason": "str", "detail": "str"} | dict.fromkeys(_FIXATIONS, "f8")
+} | _SHOWN
+_DROPPED = {"what": "str", "reason": "str", "detail": "str"} | dict.fromkeys(_FIXATIONS | _SHOWN, "f8")
 
 _NEAR_TRIALS = 5  # On either side. Their dots give a trial's offset, which so follows a slow drift.
 _DOT_SCATTER_DEG = 0.2  # How far the eye itself rests from a dot, at the least.
@@ -63,6 +96,8 @@ class SessionGaze:
 
     `fixations` holds those that were kept; `index` counts all of a trial's, and `cut` marks one that the
     picture's onset or end cut short. `areas` holds the areas of interest that came with imported trials.
+    In a trial of two pictures, each fixation belongs to the nearer. `conditions` and `targets` are by trial; a target
+    has its picture, and its box in shares of that picture's sides.
     """
 
     fixations: pd.DataFrame
@@ -70,6 +105,8 @@ class SessionGaze:
     dropped: pd.DataFrame
     areas: dict[int, tuple[Area, ...]]
     group: str
+    conditions: dict[int, dict[str, str]]
+    targets: dict[int, tuple[str, Box]]
 
 
 def session_gaze(session: Session, study: Study) -> SessionGaze:
@@ -102,7 +139,12 @@ def session_gaze(session: Session, study: Study) -> SessionGaze:
         for number, picture, reason in source.left_out
     ]
     for trial, own, measured, fault in judged:
-        labels = (session.participant, trial.trial, trial.picture, trial.question or FREE_VIEWING)
+        labels = (
+            session.participant,
+            session.trial_number(trial.trial),
+            trial.picture,
+            trial.question or FREE_VIEWING,
+        )
         keys = dict(zip(TRIAL_KEYS, labels, strict=True))
         reasons = _fixation_faults(own, trial, rules)
         if fault := fault or overall:
@@ -117,12 +159,62 @@ def session_gaze(session: Session, study: Study) -> SessionGaze:
         count = 0 if fault else int((reasons == "").sum())
         rows.append(keys | {"kept": not fault, "fixations": count} | trial.placement.model_dump() | measured)
     return SessionGaze(
-        _table(fixations, _FIXATIONS),
+        _table(fixations, _FIXATIONS | _SHOWN),
         _table(rows, _TRIALS | dict.fromkeys(_QUALITY, "f8")),
         _table(dropped, _DROPPED),
         {trial.trial: trial.areas for trial in main if trial.areas},
         session.header.group,
+        {
+            session.trial_number(trial.trial): {"visit": str(session.header.visit)}
+            | trial_conditions(trial, study.settings.share)
+            for trial in main
+        },
+        {
+            session.trial_number(trial.trial): (trial.picture, _shares(trial.target, trial))
+            for trial in main
+            if trial.target
+        },
     )
+
+
+def trial_conditions(trial: ViewingTrial, share: Share) -> dict[str, str]:
+    """Return a trial's block, its right answer, its table's conditions, and the imported variables that are shared."""
+    given = {
+        key(name): value
+        for name, value in (shared(trial.variables, share.variables) | trial.conditions).items()
+    }
+    own = {"block": trial.block, "answer": None if trial.second else trial.answer}
+    return {name: value for name, value in own.items() if value} | {
+        f"condition_{name}" if name in _TAKEN or not name else name: value for name, value in given.items()
+    }
+
+
+def _shares(box: Box, trial: ViewingTrial) -> Box:
+    left, top, right, bottom = np.round(np.divide(box, trial.placement.size * 2), 3).tolist()
+    return left, top, right, bottom
+
+
+def search_targets(gazes: Sequence[SessionGaze]) -> dict[str, dict[str, Box]]:
+    """Return each picture's targets, by the number that they have in the column `TARGET`."""
+    found: dict[str, dict[str, Box]] = defaultdict(dict)
+    for picture, box in sorted({target for gaze in gazes for target in gaze.targets.values()}):
+        found[picture][str(len(found[picture]) + 1)] = box
+    return dict(found)
+
+
+def _condition_table(gazes: Sequence[SessionGaze]) -> pd.DataFrame:
+    """Return a row for each trial, with those of its conditions that are not the same throughout."""
+    numbers = {
+        (name, box): number for name, own in search_targets(gazes).items() for number, box in own.items()
+    }
+    rows = [
+        {"participant": gaze.trials["participant"].iloc[0], "trial": trial, **conditions}
+        | ({TARGET: numbers[gaze.targets[trial]]} if trial in gaze.targets else {})
+        for gaze in gazes
+        for trial, conditions in gaze.conditions.items()
+    ]
+    table = pd.DataFrame(rows).fillna(NO_VALUE)
+    return table[[name for name in table if name in (*TRIAL_KEYS, TARGET) or table[name].nunique() > 1]]
 
 
 def study_fixations(gazes: Sequence[SessionGaze], study: Study) -> Fixations | None:
@@ -137,8 +229,15 @@ def study_fixations(gazes: Sequence[SessionGaze], study: Study) -> Fixations | N
             gaze.dropped.query("what == 'fixation'").drop(columns=["what", "detail"]),
         )
     ]
-    trials = pd.concat([gaze.trials for gaze in gazes])[["participant", "trial", *GEOMETRY]]
-    table = pd.concat(parts).astype(_FIXATIONS).merge(trials).rename(columns={"picture": "image"})
+    conditions = _condition_table(gazes)
+    table = (
+        pd.concat(parts).astype(_FIXATIONS | _SHOWN).merge(conditions).rename(columns={"picture": "image"})
+    )
+    # A condition is compared within each question, so one that only follows the question says nothing new.
+    levels = table.groupby("question")[
+        list(conditions.columns.difference([*TRIAL_KEYS, TARGET], sort=False))
+    ].nunique()
+    compared = [name for name, most in levels.max().items() if 1 < most <= _MOST_LEVELS]
     table, geometry = at_one_size(table)
     for name in sorted(geometry.keys() - study.pictures.keys()):
         raise GazemixError(
@@ -167,7 +266,7 @@ def study_fixations(gazes: Sequence[SessionGaze], study: Study) -> Fixations | N
         (),
         settings.gaze.keep_carried_over,
         by,
-        ["group"],
+        ["group", *compared],
         settings.mixture,
         settings.gaze,
     ).sifted(table)
@@ -183,7 +282,7 @@ def _dot_offsets(session: Session, gaze_file: str, samples: Samples, times: Floa
                 quality.merge_eyes(samples[slice(*np.searchsorted(times, [start_ms, trial.onset_ms]))])[1:]
             )
             if (xy := xy[:, np.isfinite(xy[0])]).size:
-                dot = place.to_screen(place.width_px / 2, place.height_px / 2)
+                dot = centre_of(trial.placements)
                 seen[trial.calibration][trial.trial] = np.median(xy, axis=1) - dot
                 scatter_px = _DOT_SCATTER_DEG * place.ppd
     offsets = {}
@@ -240,20 +339,26 @@ def _of_trial(found: dict[str, Floats], trial: ViewingTrial, offset: Floats) -> 
     starts, ends = found["onset_ms"], found["onset_ms"] + found["duration_ms"]
     during = np.flatnonzero((found["offset_ms"] >= trial.onset_ms) & (starts < trial.offset_ms))
     starts, ends = starts[during], ends[during]
-    x, y = np.round(
-        trial.placement.to_image(found["x"][during] - offset[0], found["y"][during] - offset[1]), 3
-    )
+    on_screen = np.array([found["x"][during], found["y"][during]]) - offset[:, None]
+    side = (on_screen[0] >= centre_of(trial.placements)[0]) * (len(trial.pictures) - 1)
+    places = np.array([(each.left_px, each.top_px, *each.size) for each in trial.placements])[side].T
+    x, y = np.round(on_screen - places[:2], 3)
+    from_x, from_y = np.round(np.insert(on_screen, 0, np.nan, axis=1)[:, :-1] - places[:2], 3)
     return {
         "index": np.arange(len(during)),
         "onset_ms": np.maximum(starts - trial.onset_ms, 0).round(3),
         "duration_ms": (np.minimum(ends, trial.offset_ms) - np.maximum(starts, trial.onset_ms)).round(3),
         "x": x,
         "y": y,
-        "from_x": np.append(np.nan, x)[:-1],
-        "from_y": np.append(np.nan, y)[:-1],
+        "from_x": from_x,
+        "from_y": from_y,
         "saccade_in_deg": np.where(starts < trial.onset_ms, np.nan, found["saccade_in_deg"][during]),
         "saccade_out_deg": np.where(ends >= trial.offset_ms, np.nan, found["saccade_out_deg"][during]),
         "cut": (starts < trial.onset_ms) | (ends >= trial.offset_ms),
+        "picture": np.array(trial.pictures, object)[side],
+        "width_px": places[2],
+        "height_px": places[3],
+        "ppd": np.full(len(during), trial.placement.ppd),
     }
 
 
@@ -292,12 +397,17 @@ def _fault(
 
 
 def _fixation_faults(fixations: dict[str, Any], trial: ViewingTrial, rules: Gaze) -> np.ndarray:
-    place, x, y = trial.placement, fixations["x"], fixations["y"]
-    distance = place.to_degrees(np.hypot(x - place.width_px / 2, y - place.height_px / 2))
+    x, y = fixations["x"], fixations["y"]
+    dots = {
+        name: at.to_image(*centre_of(trial.placements))
+        for name, at in zip(trial.pictures, trial.placements, strict=True)
+    }
+    dot_x, dot_y = np.reshape([dots[name] for name in fixations["picture"]], (-1, 2)).T
+    distance = trial.placement.to_degrees(np.hypot(x - dot_x, y - dot_y))
     carried = carried_over(fixations["cut"] & (fixations["onset_ms"] == 0), distance, fixations["onset_ms"])
     faults = {
         CARRIED_OVER: carried & (not rules.keep_carried_over),
-        OFF_PICTURE: ~inside(x, y, place.size),
+        OFF_PICTURE: ~inside(x, y, (fixations["width_px"], fixations["height_px"])),
     }
     return np.select(list(faults.values()), list(faults), "")
 

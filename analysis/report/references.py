@@ -10,6 +10,10 @@ _WORKS = (
     "Business & Economic Statistics, 29(2), 238–249.",
     "Chauvin, A., Worsley, K. J., Schyns, P. G., Arguin, M., & Gosselin, F. (2005). Accurate statistical tests "
     "for smooth classification images. Journal of Vision, 5(9), 659–667.",
+    "Clark, H. H. (1973). The language-as-fixed-effect fallacy: A critique of language statistics in psychological "
+    "research. Journal of Verbal Learning and Verbal Behavior, 12(4), 335–359.",
+    "Hautus, M. J. (1995). Corrections for extreme proportions and their biasing effects on estimated values of d′. "
+    "Behavior Research Methods, Instruments, & Computers, 27(1), 46–51.",
     "Couronné, T., Guérin-Dugué, A., Dubois, M., Faye, P., & Marendaz, C. (2010). A statistical mixture method to "
     "reveal bottom-up and top-down factors guiding the eye-movements. Journal of Eye Movement Research, 3(2).",
     "Gosselin, F., & Schyns, P. G. (2001). Bubbles: A technique to reveal the use of information in recognition "

@@ -15,6 +15,7 @@ from gazemix.analysis.report.gaze import measures_report, quality_report
 from gazemix.analysis.report.mixture import mixture_report
 from gazemix.analysis.report.page import Block, Bullets, Chooser, Panel, Section, Table, Text, write_page
 from gazemix.analysis.report.references import methods_section
+from gazemix.analysis.report.responses import responses_report
 from gazemix.analysis.responses import judgments, mean_ratings, own_ratings
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.log import Session
@@ -47,6 +48,8 @@ def write_study(
         "left_out": pd.DataFrame(map(vars, left_out), columns=["participant", "task", "reason"]),
     }
     findings, bubbles, methods = _bubbles(study, tables, out)
+    responses = responses_report(selection, gazes, study.settings, out / "responses")
+    tables |= responses.tables
     gaze = quality_report(gazes, study.settings.gaze, out / "gaze")
     methods.append(gaze.methods)
     opening: list[Block] = []
@@ -74,6 +77,7 @@ def write_study(
         tables["weights"] = pd.DataFrame(columns=["image", "question", *COLUMNS["weights"]])
         if selection.viewing:
             findings.append("No fixation was kept, so there are no weights. See the exclusions.")
+    findings, methods = [*responses.findings, *findings], [*methods, " ".join(responses.methods)]
     if left_out:
         findings.append(f"{count(len(left_out), 'session')} left out. See the exclusions.")
     for name, table in tables.items():
@@ -90,6 +94,7 @@ def write_study(
         Section("Findings", [*notes, Bullets(findings or ["No trial has been finished yet."]), *opening]),
         Section("Quality", gaze.quality),
         Section("Exclusions", [*exclusions, *gaze.exclusions]),
+        Section("Answers", responses.blocks),
         Section("Bubbles", bubbles),
         *sections,
         Section("Ratings", [ratings] if len(answers) else []),

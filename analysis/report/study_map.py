@@ -107,16 +107,18 @@ def _procedure(task: Bubbles, pair: str) -> str:
         "quest": "QUEST (Watson & Pelli, 1983)",
     }[steps.rule]
     shown = (
-        "one picture, to be categorised" if pair in task.sets else "two pictures side by side, to be compared"
+        "one picture, to be categorised" if task.set_of(pair) else "two pictures side by side, to be compared"
     )
     return (
         f"Each Bubbles trial showed {shown}, within {task.size_deg[0]:g} x {task.size_deg[1]:g}°"
-        f"{' each' * (pair not in task.sets)} and "
+        f"{' each' * (not task.set_of(pair))} and "
         f"{f'for {task.exposure_s:g} s' if task.exposure_s else 'until the answer'}. The mask was made of Gaussian "
         f"bubbles at uniformly random places, with a standard deviation of {task.sigma_deg:.2g}°"
         f"{' in the finest of five octaves of spatial frequency, doubling with each' * task.bands}. {rule} set their "
         f"number for {steps.target:.0%} right answers, from a start of {steps.start} and between {steps.minimum} and "
-        f"{steps.maximum}. Each condition began with {task.unmasked_trials} unmasked and {task.practice_trials} "
+        f"{steps.maximum}. "
+        f"{'Each category had its own staircase and map. ' * (task.by_category and bool(task.set_of(pair)))}"
+        f"Each condition began with {task.unmasked_trials} unmasked and {task.practice_trials} "
         f"practice trials, which were not analysed; nor were answers within {FASTEST_DECISION_S:g} s. "
         f"{f'No answer within {task.deadline_s:g} s counted as wrong. ' if task.deadline_s else ''}"
         f"{'Feedback followed each answer' if task.feedback else 'No feedback was given'}."

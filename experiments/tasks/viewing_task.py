@@ -26,7 +26,7 @@ from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.words import fill
 from gazemix.stimuli.pictures import load_picture
 
-_FEEDBACK_S = 0.8
+FEEDBACK_S = 0.8
 
 
 def run_viewing(state: SessionState, stage: Stage, recorder: Recorder) -> None:
@@ -51,7 +51,7 @@ def run_viewing(state: SessionState, stage: Stage, recorder: Recorder) -> None:
             stage.say(_reminder(state, view))
         trial = stage.retried(_Trial(state, stage, recorder, checks, view).run)
         if view.block.feedback and trial.correct is not None:
-            stage.tell(view.block.feedback[not trial.correct], _FEEDBACK_S)
+            stage.tell(view.block.feedback[not trial.correct], FEEDBACK_S)
     close_session(state, stage)
 
 

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from gazemix.protocols.errors import GazemixError as GazemixError
     from gazemix.workflows.batch.classify import ClassificationMap as ClassificationMap
     from gazemix.workflows.batch.classify import classification_map as classification_map
+    from gazemix.workflows.batch.import_files import import_recordings as import_recordings
+    from gazemix.workflows.planning.pilot import pilot as pilot
+    from gazemix.workflows.planning.simulate import simulate as simulate
 
 _HOMES = {
     "ClassificationMap": "gazemix.workflows.batch.classify",
@@ -38,11 +41,14 @@ _HOMES = {
     "export_bids": "gazemix.analysis.io.export.bids",
     "fit_factors": "gazemix.analysis.fitting",
     "fit_gaussians": "gazemix.analysis.mixture.gaussians",
+    "import_recordings": "gazemix.workflows.batch.import_files",
     "load_study": "gazemix.analysis.study",
+    "pilot": "gazemix.workflows.planning.pilot",
     "read_fixations": "gazemix.analysis.io.fixations",
     "read_gaze": "gazemix.analysis.io.recordings",
     "saliency_map": "gazemix.analysis.saliency.models",
     "score_map": "gazemix.analysis.saliency.scoring",
+    "simulate": "gazemix.workflows.planning.simulate",
     "winner_take_all": "gazemix.analysis.saliency.scanpath",
 }
 __all__ = sorted(_HOMES)

@@ -32,7 +32,8 @@ _BUBBLES = {
     "trial": "The trial's number in the session.",
     "phase": "'unmasked', 'practice' or 'main'. Only main trials enter the staircase and the map.",
     "block": "The block's number.",
-    "pair": "The pair of pictures.",
+    "pair": "The pair of pictures, or the set of single pictures.",
+    "category": "The right answer, where each category of a set has its own staircase and map.",
     "pictures": "The pictures' files under stimuli/, from left to right.",
     "width_px": "The width at which each picture was shown, in screen pixels.",
     "height_px": "The height at which each picture was shown, in screen pixels.",
@@ -41,7 +42,7 @@ _BUBBLES = {
     "centres": "The bubbles' centres as a JSON list of [x, y], in pixels from the shown picture's top left.",
     "bands": "Each bubble's spatial-frequency band as a JSON list, 1 being the finest.",
     "visible": "The share of the picture that the mask revealed.",
-    "response": "The picture that was chosen.",
+    "response": "The picture or category that was chosen.",
     "correct": "'true' if that was the right one.",
     "too_fast": "'true' if the answer came too soon to be a decision. Such a trial is in no map.",
 }
@@ -53,7 +54,8 @@ _ORIGINS = {
 _README = """# {title}
 
 {origin}This dataset was exported by gazemix. In the task `viewing`, participants looked at pictures while their gaze
-was recorded. In the task `bubbles`, they chose between two pictures seen through a mask of Gaussian apertures.
+was recorded. In the task `bubbles`, they chose between two pictures, or named the category of one,
+seen through a mask of Gaussian apertures.
 Each table's columns are described in the JSON file of the same name. The pictures are in `stimuli/`, at their
 own resolution; each trial gives the size at which they were shown.
 """
@@ -130,7 +132,8 @@ def export_bids(
     editable = ("dataset_description.json", "README.md")
     with staged(out, "bids", editable=editable) as stage:
         stimuli, missing = _copy_pictures(study, sessions, stage / "stimuli")
-        work = partial(_write_session, labels, stimuli, share, stage.resolve())
+        visits = any(session.header.visit > 1 for session in sessions)
+        work = partial(_write_session, labels, visits, stimuli, share, stage.resolve())
         list(in_processes(work, sessions, "Exporting", workers))
         _write_participants(sessions, labels, stage)
         description = {
@@ -189,11 +192,17 @@ def _copy_pictures(
 
 
 def _write_session(
-    labels: Mapping[str, str], stimuli: Mapping[str, str], share: Share, out: Path, session: Session
+    labels: Mapping[str, str],
+    visits: bool,
+    stimuli: Mapping[str, str],
+    share: Share,
+    out: Path,
+    session: Session,
 ) -> None:
-    label = labels[session.participant]
+    levels = [f"sub-{labels[session.participant]}", *[f"ses-{session.header.visit}"] * visits]
+    stem = out.joinpath(*levels, "beh", "_".join([*levels, f"task-{session.header.task}"]))
     if session.header.task == "viewing":
-        write_viewing(session, label, stimuli, share, out)
+        write_viewing(session, stem, stimuli, share)
         return
     rows = [
         {"trial_type": trial.question, "response_time": trial.rt_s}
@@ -201,6 +210,7 @@ def _write_session(
         | trial.placements[0].model_dump(include={"width_px", "height_px"})
         | {
             "pictures": ", ".join(stimuli.get(name, name) for name in trial.pictures),
+            "category": trial.category if trial.pair.endswith(f"/{trial.category}") else None,
             "too_fast": trial.too_fast,
             "bubbles": len(trial.centres),
             "centres": json.dumps(trial.centres),
@@ -208,7 +218,7 @@ def _write_session(
         }
         for trial in session.select(BubblesTrial)
     ]
-    stem = out / f"sub-{label}" / "beh" / f"sub-{label}_task-bubbles_beh"
+    stem = Path(f"{stem}_beh")
     write_tsv(
         pd.DataFrame(rows, columns=["trial_type", "response_time", *_BUBBLES]), stem.with_suffix(".tsv")
     )
@@ -224,9 +234,10 @@ def _write_participants(sessions: Sequence[Session], labels: Mapping[str, str], 
     for session in sessions:
         own, task = people[session.participant], session.header.task
         own[f"{task}_group"], about[f"{task}_group"] = session.header.group, f"The group in the task {task}."
+        later = f"_visit_{session.header.visit}" * (session.header.visit > 1)
         # BIDS fixes the values of `age` and `sex`, which a study's own questions need not keep to.
         for name, answer in session.answers.items():
-            own[f"answer_{key(name)}"], about[f"answer_{key(name)}"] = (
+            own[f"answer_{key(name)}{later}"], about[f"answer_{key(name)}{later}"] = (
                 answer,
                 f"The answer to the question {name}.",
             )

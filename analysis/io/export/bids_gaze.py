@@ -1,6 +1,7 @@
 """A viewing session as BIDS files: each run's events, and each eye's evenly spaced samples."""
 
 import gzip
+import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,19 @@ _EVENTS: dict[str, dict[str, str]] = {
     "phase": {"Description": "'practice' or 'main'."},
     "rating": {"Description": "The judgment given after the picture, from 1 upward."},
     "already_seen": {"Description": "'true' if an earlier showing of the picture was interrupted."},
+    "block": {"Description": "The block's name."},
+    "cue": {"Description": "The words that were shown before the dot."},
+    "cue_file": {"Description": "The picture under stimuli/ that was shown before the dot."},
+    "second_file": {"Description": "The picture under stimuli/ that stood to the right of the first."},
+    "second_box": {"Description": "Its left, top, right and bottom on the screen, as a JSON list of pixels."},
+    "target_box": {
+        "Description": "The target's left, top, right and bottom in the shown picture, as a JSON list of pixels."
+    },
+    "answer": {"Description": "The right answer."},
+    "response": {"Description": "The answer that was given. response_time is its time from the onset."},
+    "correct": {"Description": "1 if that was right, and 0 if it was wrong or came too late."},
+    "click": {"Description": "Where the answer's click fell on the screen, as a JSON list of pixels."},
+    "rating_time": {"Description": "From the scale's onset to the rating.", "Units": "s"},
 } | {
     name: {"Description": f"The picture's {what}.", "Units": "pixel"}
     for name, what in zip(PLACEMENT_COLUMNS, _PLACE, strict=True)
@@ -50,18 +64,18 @@ _EVENTS: dict[str, dict[str, str]] = {
 _STANDARD = ("onset", "duration", "stim_file", "response_time", "hed", "channel", "sample", "value")
 
 
-def write_viewing(session: Session, label: str, stimuli: Mapping[str, str], share: Share, out: Path) -> None:
-    """Write the files of one session in `out`. `stimuli` gives each picture's file name."""
+def write_viewing(session: Session, beginning: Path, stimuli: Mapping[str, str], share: Share) -> None:
+    """Write the files of one session, whose names have this `beginning`. `stimuli` gives each picture's file name."""
     trials, run = session.select(ViewingTrial), 0
-    for name in dict.fromkeys(trial.gaze_file for trial in trials):
-        samples = samples_in_order(session.path.with_name(name))
-        for own, shown in _runs(samples, [trial for trial in trials if trial.gaze_file == name]):
+    for gaze_file in dict.fromkeys(trial.gaze_file for trial in trials):
+        samples = samples_in_order(session.path.with_name(gaze_file))
+        for own, shown in _runs(samples, [trial for trial in trials if trial.gaze_file == gaze_file]):
             run += 1
-            stem = out / f"sub-{label}" / "beh" / f"sub-{label}_task-viewing_run-{run}"
+            stem = f"{beginning}_run-{run}"
             zero_ms = own["t_ms"][0] if len(own) else shown[0].onset_ms
             events = _events(shown, stimuli, share, zero_ms)
             about = {
-                name: _EVENTS.get(name, {"Description": "A variable of the imported trial."})
+                name: _EVENTS.get(name, {"Description": "A condition or measure of the trial."})
                 for name in events
                 if name not in _STANDARD
             }
@@ -98,17 +112,38 @@ def _events(
             "duration": round((trial.offset_ms - trial.onset_ms) / 1000, 6),
             "trial_type": trial.question or FREE_VIEWING,
             "stim_file": stimuli.get(trial.picture),
-            "response_time": trial.rt_s,
+            "response_time": trial.response_s if trial.choices else trial.rt_s,
         }
         row |= trial.model_dump(include={"trial", "picture", "phase", "rating", "already_seen"})
         row |= dict(zip(PLACEMENT_COLUMNS, (place.left_px, place.top_px, *place.size), strict=True))
-        variables = shared(trial.variables, share.variables)
+        row |= {name: value for name, value in _design(trial, stimuli).items() if value is not None}
+        variables = {**shared(trial.variables, share.variables), **trial.conditions, **trial.measures}
         names = {
-            name: f"var_{key(name)}" if key(name) in (*row, *_STANDARD, "") else key(name)
+            name: f"var_{key(name)}" if key(name) in (*row, *_EVENTS, *_STANDARD, "") else key(name)
             for name in variables
         }
         rows.append(row | {names[name]: value for name, value in variables.items()})
-    return pd.DataFrame(rows).astype({"rating": "Int64"}).sort_values("onset", kind="stable")
+    table = pd.DataFrame(rows)
+    return table.astype({name: "Int64" for name in ("rating", "correct") if name in table}).sort_values(
+        "onset", kind="stable"
+    )
+
+
+def _design(trial: ViewingTrial, stimuli: Mapping[str, str]) -> dict[str, Any]:
+    """Return the columns that only some trials have."""
+    at = trial.second_placement
+    lists = {
+        "second_box": at and (at.left_px, at.top_px, *at.to_screen(*at.size)),
+        "target_box": trial.target,
+        "click": trial.click,
+    }
+    return (
+        trial.model_dump(include={"block", "cue", "answer", "response"})
+        | {"correct": None if trial.correct is None else int(trial.correct)}
+        | {"rating_time": trial.rt_s if trial.choices else None}
+        | {"cue_file": stimuli.get(trial.cue_picture or ""), "second_file": stimuli.get(trial.second or "")}
+        | {name: json.dumps(values) for name, values in lists.items() if values}
+    )
 
 
 def _write_eye(samples: Samples, trials: Sequence[ViewingTrial], zero_ms: float, stem: str) -> None:

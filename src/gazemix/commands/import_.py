@@ -6,7 +6,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gazemix.analysis.gaze.options import Hints, Reading
-from gazemix.protocols.errors import GazemixError
 
 
 def command(
@@ -50,33 +49,26 @@ def command(
     workers
         How many processes. By default, one for each core.
     """
-    from gazemix.analysis.io.importing.intake import Intake
-    from gazemix.analysis.io.importing.placing import Catalogue
-    from gazemix.analysis.io.importing.trial_table import read_areas, read_trial_table
     from gazemix.protocols.changes import listed
-    from gazemix.workflows.batch.import_report import findings, write_preview
-    from gazemix.workflows.batch.import_study import open_target
-    from gazemix.workflows.batch.importing import import_recordings
-    from gazemix.workflows.batch.recordings import find_recordings
+    from gazemix.workflows.batch.import_files import import_recordings
 
-    recordings = find_recordings(
-        files, passing_over=[study / "data", study / "results", *filter(None, (table, areas))]
+    options = vars(hints or Hints()) | vars(reading or Reading())
+    done = import_recordings(
+        study,
+        files,
+        images=images,
+        width_cm=width_cm,
+        distance_cm=distance_cm,
+        table=table,
+        areas=areas,
+        replace=replace,
+        workers=workers,
+        strict=False,
+        **options,
     )
-    reading = reading or Reading()
-    target = open_target(study, recordings, images, width_cm, distance_cm, reading)
-    intake = Intake(
-        target.study.settings.screen,
-        target.study.pictures,
-        hints or Hints(),
-        reading,
-        read_trial_table(table) if table else None,
-        read_areas(areas, Catalogue(target.study.pictures)) if areas else {},
-    )
-    outcome = import_recordings(target, recordings, intake, again=replace, workers=workers)
-    if outcome.present:
-        print(f"Imported before, and left as they are: {listed(outcome.present)}. See --replace.")
-    if outcome.parts:
-        print(*(f"- {line}" for line in findings(outcome.parts)), sep="\n")
-        print(f"Check {write_preview(target.study, outcome)}, then run `gazemix analyze {study}`.")
-    if outcome.refusals:
-        raise GazemixError("\n".join([f"{len(outcome.refusals)} not imported:", *outcome.refusals]))
+    if done.present:
+        print(f"Imported before, and left as they are: {listed(done.present)}. See --replace.")
+    if done.preview:
+        print(*(f"- {line}" for line in done.findings), sep="\n")
+        print(f"Check {done.preview}, then run `gazemix analyze {study}`.")
+    done.require_all()

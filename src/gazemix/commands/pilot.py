@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def command(study: Path, /, *, workers: int | None = None) -> None:
-    """Forecast staircases, session length and power, from simulation and any pilot runs.
+    """Forecast staircases, power, session length and whom to book, from simulation and any pilot runs.
 
     Example: `gazemix pilot my-study`
 
@@ -15,8 +15,7 @@ def command(study: Path, /, *, workers: int | None = None) -> None:
     workers
         How many processes to use. By default, all cores once the work is large enough.
     """
-    from gazemix.protocols.study.loading import load_study
-    from gazemix.workflows.planning.pilot import pilot_study
+    from gazemix.workflows.planning.pilot import pilot
 
-    advice, report = pilot_study(load_study(study), workers)
-    print(*advice, f"Wrote {report}.", sep="\n")
+    found = pilot(study, workers=workers)
+    print(*found.advice, f"Wrote {found.report}.", sep="\n")

@@ -67,7 +67,7 @@ class _Earlier:
         return {typed.casefold(), self.entry.participant.casefold()}
 
 
-def import_recordings(
+def add_sessions(
     target: Target, files: Sequence[Path], intake: Intake, *, again: bool = False, workers: int | None = None
 ) -> Outcome:
     """Import each recording that can be. With `again`, earlier imports of the same people are set aside.

@@ -1,12 +1,7 @@
 """What a forecast means for a lab: how many people to run, and for how long."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from gazemix.analysis.bubbles.logs import Records
 from gazemix.analysis.bubbles.maps import LOCAL_SPREAD
 from gazemix.analysis.bubbles.masks import Plane
 from gazemix.analysis.bubbles.power import MOST_PEOPLE, VARIATION
@@ -14,29 +9,18 @@ from gazemix.analysis.plot import overlays
 from gazemix.analysis.plot.bubbles import map_picture, power_chart, staircase_chart
 from gazemix.analysis.report.bubbles import finding
 from gazemix.analysis.report.page import Block, Gallery, Text
-from gazemix.protocols.study.bubbles import Bubbles, Condition
+from gazemix.protocols.study.bubbles import Bubbles
 from gazemix.stimuli.pictures import Picture
 from gazemix.workflows.planning.forecast import Forecast
 
 WANTED_POWER = 0.8
-_ASSUMED_RT_S = (1.0, 3.0)
-_BREAK_S = 45
-_INSTRUCTIONS_S = 180
-LENGTH_ASSUMPTIONS = (
-    f"Minutes, with {_INSTRUCTIONS_S // 60} for the instructions and {_BREAK_S} s for each break. Answers take as "
-    f"long as in the pilot or, without one, {_ASSUMED_RT_S[0]:g} to {_ASSUMED_RT_S[1]:g} s."
-)
 
 
 def recommendation(expected: Forecast, participants: int, trials: int) -> str:
     """Judge the plan of so many participants, with so many trials each."""
     if expected.spread is None:
         return "The pictures are the same, so no map can come of them. Check the files."
-    if (
-        expected.pilot_map
-        and expected.pilot_map.verdict == "local"
-        and expected.pilot_map.leading.density.any()
-    ):
+    if _shows_a_region(expected):
         return "The pilot alone already shows a local region. " + _numbers(expected, participants, trials)
     if expected.spread > LOCAL_SPREAD:
         return (
@@ -69,9 +53,30 @@ def _numbers(expected: Forecast, participants: int, trials: int) -> str:
         f"{least:.0f} to {top} participants (likely {enough:.0f})" if least < most else f"{top} participants"
     )
     text += f"{WANTED_POWER:.0%} power for a region that holds over participants takes {needed}. "
+    wanted = people_wanted(expected, trials)
+    return text + ("Keep the plan." if wanted <= participants else f"Run {wanted} participants.")
+
+
+def people_wanted(expected: Forecast, trials: int) -> int:
+    """Return how many people a condition should have, or 0 where no number would give a region."""
+    if expected.spread is None or (expected.spread > LOCAL_SPREAD and not _shows_a_region(expected)):
+        return 0
+    cautious, likely, _ = expected.curves
+    if likely.people_needed(WANTED_POWER, trials) > MOST_PEOPLE:
+        return 0
     # A study that barely finds its strongest region maps the others poorly, so twice the likely trials are asked.
-    wanted = min(most, curves[1].people_needed(WANTED_POWER, trials / 2), MOST_PEOPLE)
-    return text + ("Keep the plan." if wanted <= participants else f"Run {wanted:.0f} participants.")
+    return round(
+        min(
+            cautious.people_needed(WANTED_POWER, trials),
+            likely.people_needed(WANTED_POWER, trials / 2),
+            MOST_PEOPLE,
+        )
+    )
+
+
+def _shows_a_region(expected: Forecast) -> bool:
+    own = expected.pilot_map
+    return bool(own and own.verdict == "local" and own.leading.density.any())
 
 
 def _effect_note(expected: Forecast) -> str:
@@ -116,23 +121,3 @@ def outlook_blocks(
         Text(_effect_note(expected), "note"),
         staircase_chart(expected.records, task.staircase.target, who, out / "staircases.svg"),
     ]
-
-
-def session_lengths(task: Bubbles, piloted: Mapping[Condition, Records]) -> pd.DataFrame:
-    """Return each group's trials, and its minutes for quick and for slow participants."""
-
-    def answer_s(condition: Condition) -> tuple[float, float]:
-        waits = [
-            np.mean([t.rt_s or task.deadline_s or 0 for t in own]) for own in piloted[condition].values()
-        ]
-        bounds = np.minimum(waits or _ASSUMED_RT_S, task.deadline_s or np.inf)
-        return bounds.min(), bounds.max()
-
-    each = task.unmasked_trials + task.practice_trials + task.trials
-    between_s = task.dot_s + task.feedback * task.feedback_s
-    rows = []
-    for name, group in task.groups.items():
-        trials_s = each * (np.array([answer_s(condition) for condition in group]) + between_s).sum(0)
-        breaks = (task.trials * len(group) - 1) // task.break_every
-        rows.append((name, each * len(group), *(trials_s + breaks * _BREAK_S + _INSTRUCTIONS_S) / 60))
-    return pd.DataFrame(rows, columns=["group", "trials", "least_min", "most_min"])

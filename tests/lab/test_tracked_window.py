@@ -29,7 +29,7 @@ def test_planted_gaze_and_onsets_come_back(lab, kind, rate_hz, monitors):
     lab.configure("tracker", calibration='"HV5"')
     lab.configure("triggers", patch='"top right"', patch_px=20)
     log = lab.folder / "data/pilot/p1/viewing.jsonl"
-    prelude = fake_rigs.prelude(kind, lab.folder, _HURRY, rate_hz=rate_hz, drift=4e-4)
+    prelude = fake_rigs.prelude(kind, lab.folder, _HURRY, rate_hz=rate_hz, drift=-4e-4)
     with virtual_screen(640 * monitors, 360) as screen:
         for left, output in [(0, "screen"), (640, "none")] * (monitors - 1):
             place = [f"at{left}", f"640/300x360/200+{left}+0", output]

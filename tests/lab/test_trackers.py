@@ -80,8 +80,9 @@ def assert_true_to_the_person(rig, onsets_ms, eyes="LR"):
         assert trial.loss == 0
 
 
-def test_a_session_calibrates_and_is_true_although_the_clock_is_offset_and_drifts(rig):
-    rig.device.drift, onsets = 4e-4, note_onsets(rig)
+@pytest.mark.parametrize("drift", [-4e-4, 4e-4])
+def test_a_session_calibrates_and_is_true_although_the_clock_is_offset_and_drifts(rig, drift):
+    rig.device.drift, onsets = drift, note_onsets(rig)
     rig.when(lambda scene: "7" in scene.keys, lambda: rig.window.stall(120))  # 48 ms of drift.
     assert "Complete" in rig.run("viewing").out
     assert_true_to_the_person(rig, onsets)
@@ -121,7 +122,7 @@ def test_an_interruption_between_reading_the_two_clocks_moves_no_onset(rig):
 
     def interrupted():
         titta.get_system_timestamp, stamp = read, read()
-        rig.window.stall(0.012)
+        rig.window.stall(0.03)
         return stamp
 
     rig.when(stimulus(1), setting(titta, get_system_timestamp=interrupted))

@@ -88,7 +88,7 @@ class Calibrator:
             return not self._decide(trial, "validation", labels, discs)
         keys = (self._keys.go_on, self._keys.recalibrate)
         scene = Scene(self._background, labels=(*labels, footer(self._words.accept)), keys=keys, discs=discs)
-        return stage.present(scene).key == self._keys.go_on
+        return self._choice(scene) == self._keys.go_on
 
     def _decide(
         self, trial: int, failed: Check, labels: tuple[Label, ...], discs: tuple[Disc, ...] = ()
@@ -98,12 +98,16 @@ class Calibrator:
         scene = Scene(self._background, labels=(*labels, footer(self._words.choices)), keys=keys, discs=discs)
         choice: Literal["recalibrate", "skip", "quit"] = "quit"
         try:
-            choice = "recalibrate" if self._stage.present(scene).key == self._keys.recalibrate else "skip"
+            choice = "recalibrate" if self._choice(scene) == self._keys.recalibrate else "skip"
         except Stopped:
             self._state.write(Decision(trial=trial, failed=failed, choice=choice))
             raise
         self._state.write(Decision(trial=trial, failed=failed, choice=choice))
         return choice == "recalibrate"
+
+    def _choice(self, scene: Scene) -> str | None:
+        """The stop key asks first, and the choice is offered again if it was not meant."""
+        return self._stage.retried(lambda: self._stage.present(scene)).key
 
     def _seating(self) -> Iterator[Scene]:
         """Mirror the eyes until the key to go on is pressed. A blink changes nothing."""

@@ -1,6 +1,7 @@
 """Codes on a pseudo-terminal that stands for a serial port, and their way into MNE."""
 
 import os
+import re
 import select
 import sys
 import time
@@ -148,6 +149,33 @@ def test_bubbles_sends_codes_too_and_a_session_that_the_eeg_lacks_is_left_out(la
             eeg_events(lab.folder, events, SFREQ, **options)
     with pytest.raises(GazemixError, match="no effect"):
         eeg_events(lab.folder, events, SFREQ, participant="p1", ppd=30)
+
+
+def test_a_second_visit_has_its_own_trial_numbers_and_its_conditions(lab, eeg):
+    rows = "".join(f"{name},{name[0]},x\n" for name in ("saloon-black", "saloon-white", "hatchback-sport"))
+    (lab.folder / "trials.csv").write_text("picture,body,code\n" + rows)
+    file = lab.folder / "study.toml"
+    groups = re.compile(r"^\[viewing\.groups\].*\n(?:[A-F] = .*\n)+", re.MULTILINE)
+    file.write_text(
+        groups.sub('[viewing.blocks.all]\ntable = "trials.csv"\n', file.read_text("utf-8")), "utf-8"
+    )
+    lab.configure("participants", visits=2)
+    lab.run("viewing")
+    first = len(eeg.codes)
+    assert lab.run("viewing", "p1", "--visit", 2).status == 0
+    events = np.array([(sample_at(time_s), 0, code) for time_s, code in eeg.codes[first:]])
+    with pytest.raises(
+        GazemixError, match="the same part of the EEG"
+    ):  # This person is as regular as a clock.
+        eeg_events(lab.folder, events, SFREQ, participant="p1")
+    found = eeg_events(lab.session("viewing", "p1/visit-2").path, events, SFREQ)
+    onsets = found.onset_metadata
+    assert onsets["trial"].tolist() == [2001, 2002, 2003] and set(found.metadata["trial"]) == set(
+        onsets["trial"]
+    )
+    assert onsets["body"].tolist() == [name[0] for name in onsets["image"]] and found.onsets[
+        :, 2
+    ].tolist() == [1, 2, 3]
 
 
 def test_another_persons_eeg_is_refused_although_its_codes_and_exposures_are_the_same(lab, eeg):

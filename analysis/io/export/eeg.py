@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,7 +34,10 @@ from gazemix.protocols.text import canonical
 
 FIXATION_CODE = 1000  # No port of eight bits can send it.
 _NOTHING = pd.DataFrame({"onset_ms": []})
-_OF_A_TRIAL = {"trial", "phase", "picture", "pair", "question", "rating", "response", "correct", "rt_s"}
+_OF_A_TRIAL = {
+    *("phase", "block", "picture", "second", "pair", "cue", "question"),
+    *("response", "response_s", "correct", "rating", "rt_s"),
+}
 _TRIGGER = re.compile(
     r"(?i)(?:!CMD \d+ )?(?:write_ioport \S+|(?:trigger|ttl|sync|marker|mykeyword)[\s:=_]*)\s*\d+"
 )
@@ -118,6 +122,12 @@ def eeg_events(
             misfits.append(f"{run.name}: {error}")
     if not fits:
         raise GazemixError("\n".join(misfits))
+    for (one, first), (other, second) in combinations(fits, 2):
+        if np.isin(first.pairs[1], second.pairs[1]).any():
+            raise GazemixError(
+                f"Both {one.name} and {other.name} line up with the same part of the EEG. Give the right "
+                "session's log in place of the study."
+            )
     for misfit in misfits:
         notify(f"Left out: {misfit}")
     fixations = _on_eeg([(run.fixations, fit) for run, fit in fits], sfreq)
@@ -252,12 +262,17 @@ def _session_runs(session: Session, study: Study) -> Iterator[_Run]:
             {
                 "participant": session.participant,
                 "task": session.header.task,
+                "trial": session.trial_number(trial.trial),
                 **trial.model_dump(include=_OF_A_TRIAL),
                 "onset_ms": trial.onset_ms if gaze_file else stimuli[trial.trial].t_ms,
                 "code": stimuli[trial.trial].code if trial.trial in stimuli else 1,
             }
             for trial in trials
         ).rename(columns={"picture": "image"})
+        conditions = pd.DataFrame([getattr(trial, "conditions", {}) for trial in trials])
+        table = table.join(
+            conditions.rename(columns={name: f"{name}_condition" for name in ("sample", *table)})
+        )
         coded = [(trigger.t_ms, trigger.code) for trigger in sent[run]]
         t_ms, codes = np.transpose(sorted(coded or [(t_ms, 0) for t_ms in table["onset_ms"]]))
         own = fixations

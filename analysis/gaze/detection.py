@@ -99,10 +99,7 @@ def _overlapping(starts: Floats, ends: Floats, fixations: Columns) -> Indices:
 
 def _usable(recording: Recording, method: str) -> pd.DataFrame:
     """Return the table that `method` works on, or say why the recording has none."""
-    if recording.fractions:
-        raise GazemixError(
-            f"{recording.path}: positions run from 0 to 1. Give the screen's pixels, as in --screen 1920 1080."
-        )
+    recording.require_pixels()
     if method == "tracker":
         if recording.fixations.empty and len(recording.samples):
             raise GazemixError(f"{recording.path}: the tracker left no fixations here. Use another method.")

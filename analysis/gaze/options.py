@@ -7,9 +7,10 @@ from typing import Literal, get_args
 from gazemix.protocols.errors import GazemixError, suggest
 
 TimeUnit = Literal["s", "ms", "us", "ns"]
-PositionUnit = Literal["px", "fraction"]
+PositionUnit = Literal["px", "fraction", "height", "norm"]
 Origin = Literal["top-left", "bottom-left", "centre"]
 Layout = Literal["centre", "fit", "fill"]
+TRIAL_START, TRIAL_END = "trial-start", "trial-end"
 _CHOICES = {
     "time_unit": get_args(TimeUnit),
     "position_unit": get_args(PositionUnit),
@@ -19,14 +20,14 @@ _CHOICES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """What a file does not say of itself. All but `screen` concern plain tables of samples.
+    """What a file does not say of itself, or says wrongly. Each of these wins over what is detected.
 
     Parameters
     ----------
     screen
-        The screen's width and height in pixels, for files whose positions run from 0 to 1.
+        The screen's width and height in pixels.
     time
-        The column of times.
+        The column of times. Columns may be given by name, or by number from 1.
     x
         The column of horizontal positions, or the left eye's and the right eye's with a comma between.
     y
@@ -34,17 +35,19 @@ class Reading:
     pupil
         Likewise, for pupil sizes.
     time_unit
-        By default, what the column's name says, or else the unit that gives a rate of 5 to 5,000 Hz.
+        By default, what the format or the column's name says, or else the unit that gives a rate of 5 to 5,000 Hz.
     rate
-        Samples per second, for a table without times.
+        Samples per second, for a table without times or with a clock that cannot be trusted.
     position_unit
-        `px`, or `fraction` of the screen.
+        `px`, `fraction` of the screen, or PsychoPy's `height` and `norm` units, which run from the centre.
     scale
-        Pixels per unit, for positions in degrees, centimetres or PsychoPy's screen heights.
+        Pixels per unit, for positions in degrees or centimetres.
     origin
-        Where (0, 0) is. From `centre` and `bottom-left`, y runs upward, and `screen` is needed.
+        Where (0, 0) is. From `centre` and `bottom-left`, y runs upward.
     lost
         A number that stands for lost gaze, besides empty cells, NaN, (0, 0) and a code such as (-1, -1).
+    min_confidence
+        In a table with a column of confidence, gaze below this is lost. By default 0.6.
     """
 
     screen: tuple[int, int] | None = None
@@ -54,10 +57,11 @@ class Reading:
     pupil: str | None = None
     time_unit: TimeUnit | None = None
     rate: float | None = None
-    position_unit: PositionUnit = "px"
-    scale: float = 1
-    origin: Origin = "top-left"
+    position_unit: PositionUnit | None = None
+    scale: float | None = None
+    origin: Origin | None = None
     lost: float | None = None
+    min_confidence: float | None = None
 
     def __post_init__(self) -> None:
         if self.screen and (len(self.screen) != 2 or min(self.screen) < 1):
@@ -65,9 +69,13 @@ class Reading:
         for name, choices in _CHOICES.items():
             if (value := getattr(self, name)) is not None and value not in choices:
                 raise GazemixError(f"{name}: there is no {value!r}. {suggest(value, choices)}")
-        require_positive("scale", self.scale)
-        if self.rate is not None:
-            require_positive("rate", self.rate)
+        for name in ("scale", "rate"):
+            if (value := getattr(self, name)) is not None:
+                require_positive(name, value)
+        if self.scale and self.position_unit not in (None, "px"):
+            raise GazemixError("--scale and --position-unit both say how long a unit is. Give one of them.")
+        if self.rate and self.time_unit:
+            raise GazemixError("--rate takes the place of the file's times, so leave out --time-unit.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,9 +95,10 @@ class Hints:
     group
         The trial variable that gives the participant's group. By default one named `group`.
     start
-        The message at which the picture appears. In it, * stands for anything.
+        The message at which the picture appears, or `trial-start`. In a message, * stands
+        for anything. In an export, COLUMN=VALUE is the moment at which a column takes that value.
     end
-        The message at which the picture goes.
+        The message at which the picture goes, or `trial-end`.
     exposure_s
         How long the picture stayed, in place of `--end`.
     layout
@@ -99,6 +108,10 @@ class Hints:
         NAME=VALUE leaves out the trials with that value of a variable. It may be given several times.
     keep_practice
         Also take the trials that are marked as practice or as recycled.
+    keep_incomplete
+        Also take the trials in which the tracker lost messages.
+    variables
+        Whether variables that are logged between two trials belong to the one `before` or `after` them.
     """
 
     participant: str | None = None
@@ -111,6 +124,8 @@ class Hints:
     layout: Layout | None = None
     leave_out: tuple[str, ...] = ()
     keep_practice: bool = False
+    keep_incomplete: bool = False
+    variables: Literal["before", "after"] | None = None
 
     def __post_init__(self) -> None:
         if self.exposure_s is not None:

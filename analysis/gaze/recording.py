@@ -11,14 +11,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazemix.analysis.gaze.options import Origin, PositionUnit
 from gazemix.analysis.gaze.trace import Floats, Indices
-from gazemix.protocols.text import canonical
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.text import canonical, key
 
 EYES = ("L", "R", "B")  # B is both eyes together, or an eye that the file does not name.
 EYE_TYPE = pd.CategoricalDtype(EYES)
 SAMPLE_COLUMNS = ("t_ms", "eye", "x", "y", "pupil")
 FIXATION_COLUMNS = ("eye", "onset_ms", "offset_ms", "duration_ms", "x", "y")
 LABELS = ("participant", "session", "trial")  # These tell apart what an export has joined in one file.
+# What a column or variable that tells people apart is called, in lower case and without punctuation.
+PARTICIPANT_NAMES = (
+    "participant (participant|subject|subj|observer|respondent|user)(id|nr|no|num|number|code|name|label)?"
+)
+_PIECE = 2**14  # Rows that fit the processor's cache.
 
 Size = tuple[int, int]
 Columns = dict[str, NDArray]
@@ -31,21 +38,24 @@ def eye_column(codes: NDArray) -> pd.Categorical:
 
 
 def sample_table(
-    t_ms: Floats, eyes: Mapping[str, EyeSamples], labels: Mapping[str, NDArray] | None = None
+    t_ms: Floats, eyes: Mapping[str, EyeSamples], labels: Mapping[str, Any] | None = None, codes: bool = True
 ) -> pd.DataFrame:
-    """Return a row per sample and eye. Gaze at (0, 0) or (-1, -1) is lost, and so is a pupil of 0."""
-    values = np.full((3, len(t_ms), len(eyes)), np.nan)
-    for place, (x, y, pupil) in enumerate(eyes.values()):
-        values[0, :, place], values[1, :, place] = x, y
-        if pupil is not None:
-            values[2, :, place] = np.where(pupil > 0, pupil, np.nan)
-    x, y, pupil = values.reshape(3, -1)
-    lost = np.isnan(x) | np.isnan(y) | ((x == y) & ((x == 0) | (x == -1)))
-    x[lost] = y[lost] = np.nan
-    codes = np.tile(np.array([EYES.index(eye) for eye in eyes], np.int8), len(t_ms))
-    columns = (np.repeat(t_ms, len(eyes)), eye_column(codes), x, y, pupil)
+    """Return a row per sample and eye. A pupil of 0 is lost, and with `codes` so is gaze at (0, 0) or (-1, -1)."""
+    values = np.empty((4, len(t_ms), len(eyes)))
+    for start in range(0, len(t_ms), _PIECE):
+        rows = slice(start, start + _PIECE)
+        for place, (x, y, pupil) in enumerate(eyes.values()):
+            own = values[:, rows, place]
+            x, y, pupil = x[rows], y[rows], np.full(1, np.nan) if pupil is None else pupil[rows]
+            own[0], own[1], own[2], own[3] = t_ms[rows], x, y, pupil
+            lost = np.isnan(x + y) | (codes & (x == y) & ((x == 0) | (x == -1)))
+            own[1:3, np.flatnonzero(lost)] = np.nan
+            own[3, np.flatnonzero((pupil <= 0) | (pupil == np.inf))] = np.nan
+    t_ms, x, y, pupil = values.reshape(4, -1)
+    which = np.tile(np.array([EYES.index(eye) for eye in eyes], np.int8), values.shape[1])
+    columns = dict(zip(SAMPLE_COLUMNS, (t_ms, eye_column(which), x, y, pupil), strict=True))
     more = {name: pd.Categorical(column).repeat(len(eyes)) for name, column in (labels or {}).items()}
-    return pd.DataFrame(dict(zip(SAMPLE_COLUMNS, columns, strict=True)) | more, copy=False)
+    return pd.DataFrame(columns | more, copy=False)
 
 
 def fixation_table(
@@ -53,8 +63,9 @@ def fixation_table(
 ) -> pd.DataFrame:
     """Return the tracker's fixations. `eye` may be one letter for all."""
     numbers = [np.asarray(column, float) for column in (onset_ms, offset_ms, duration_ms, x, y)]
-    eyes = pd.Categorical(np.broadcast_to(np.asarray(eye, object), len(numbers[0])), dtype=EYE_TYPE)
-    return pd.DataFrame(dict(zip(FIXATION_COLUMNS, (eyes, *numbers), strict=True)))
+    eyes = pd.Categorical([eye] if isinstance(eye, str) else eye, dtype=EYE_TYPE)
+    columns = (eyes.repeat(len(numbers[0])) if isinstance(eye, str) else eyes, *numbers)
+    return pd.DataFrame(dict(zip(FIXATION_COLUMNS, columns, strict=True)))
 
 
 def message_table(t_ms: Any = (), text: Sequence[str] | NDArray = ()) -> pd.DataFrame:
@@ -94,6 +105,18 @@ class Trial:
 
 
 @dataclass(frozen=True)
+class Coordinates:
+    """What a recording's positions are measured in. None stands for what the file does not say.
+
+    `doubt` says why they are not yet pixels from the screen's top left, and which option would make them so.
+    """
+
+    unit: PositionUnit | None = "px"
+    origin: Origin | None = "top-left"
+    doubt: str = ""
+
+
+@dataclass(frozen=True, repr=False)
 class Recording:
     """A tracker's file. Positions are screen pixels from the top left, and times are on the file's own clock.
 
@@ -107,14 +130,16 @@ class Recording:
         `t_ms, text`, in the order in which they were written.
     inputs
         `t_ms, text`: each change of the tracker's trigger port.
+    states
+        `t_ms, text, name`: each change in an export's other columns, such as the name of what is on show.
     blocks
         When each stretch of an EyeLink recording started and ended. An end that is missing is NaN.
     trials
         The trials that an export's columns mark.
     screen_px
         The screen's width and height, if known.
-    fractions
-        True if positions run from 0 to 1 across a screen whose size was not given.
+    coordinates
+        The unit and origin of the positions, where they could not be turned into screen pixels.
     notes
         What a user should know about this file.
 
@@ -129,9 +154,23 @@ class Recording:
     inputs: pd.DataFrame = field(default_factory=no_messages)
     blocks: tuple[tuple[float, float], ...] = ()
     trials: tuple[Trial, ...] = ()
+    states: pd.DataFrame = field(default_factory=no_messages)
     screen_px: Size | None = None
-    fractions: bool = False
+    coordinates: Coordinates = field(default_factory=Coordinates)
     notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.path.name}. {self.summary()}>"
+
+    @property
+    def fractions(self) -> bool:
+        """Whether positions run from 0 to 1 across a screen whose size was not given."""
+        return self.coordinates.unit == "fraction"
+
+    def require_pixels(self) -> None:
+        """Refuse positions that are not pixels from the screen's top left."""
+        if self.coordinates.doubt:
+            raise GazemixError(f"{self.path}: {self.coordinates.doubt}")
 
     @property
     def has_gaze(self) -> bool:
@@ -150,12 +189,19 @@ class Recording:
         counts = self.samples["eye"].value_counts(sort=False)
         names = dict(zip(EYES, (" of the left eye", " of the right eye", ""), strict=True))
         samples = " and ".join(f"{n:,} samples{names[eye]}" for eye, n in counts.items() if n) or "no samples"
-        lost = f" ({self.samples['x'].isna().mean():.1%} lost)" if self.has_gaze else ""
+        gone = self.samples["x"].isna()
+        lost = f" ({gone.sum():,} lost, or {gone.mean():.1%})" if self.has_gaze else ""
+        trials = f", {len(self.trials):,} trials" if len(self.trials) > 1 else ""
         empty = "" if self.has_gaze or len(self.fixations) else " It holds no screen gaze."
         return (
             f"{self.format}: {samples}{lost}, {len(self.fixations):,} of the tracker's fixations, "
-            f"{len(self.messages):,} messages.{empty}"
+            f"{len(self.messages):,} messages{trials}.{empty}"
         )
+
+
+def names_participant(name: str) -> bool:
+    """Tell if a column or a variable of this name says whose the data are."""
+    return bool(re.fullmatch(PARTICIPANT_NAMES.replace(" ", "|"), key(name).replace("_", "")))
 
 
 def recording_name(path: Path) -> str:
@@ -164,8 +210,9 @@ def recording_name(path: Path) -> str:
 
 
 def session_name(path: Path) -> str:
-    """Return the name that the files of one session share: Gazepoint's two exports, or BIDS's two eyes."""
-    return re.sub(r"_(all_gaze|fixations|recording-\w+_physio)$", "", recording_name(path))
+    """Return the name that the files of one session share, such as its samples and its events, or its two eyes."""
+    name = re.sub(r"^(gaze_positions|fixations)_on_surface_", "", recording_name(path))
+    return re.sub(r"(?i)_(all_gaze|fixations|recording-\w+_physio)$|[ _](samples|events)$", "", name)
 
 
 def rows_by(table: pd.DataFrame, labels: list[str]) -> dict[tuple[str, ...], Indices | slice]:

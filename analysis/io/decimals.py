@@ -8,6 +8,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[., '’])\d{3}((?P=group)\d{
 _SPELLING = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{NO-BREAK SPACE}": " ", "\N{NARROW NO-BREAK SPACE}": " "}
 )
+_ONES = str.maketrans("0123456789", "1" * 10)
 
 
 def readings(cell: str) -> dict[str, float]:
@@ -30,4 +31,6 @@ def readings(cell: str) -> dict[str, float]:
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """Return the decimal marks that some cell shows beyond doubt."""
-    return {mark for cell in cells if len(found := readings(cell)) == 1 for mark in found}
+    # Cells of one shape read alike. Of their digits, only a leading zero matters.
+    shapes = {cell[:2] + cell[2:].translate(_ONES) for cell in cells}
+    return {mark for cell in shapes if len(found := readings(cell)) == 1 for mark in found}

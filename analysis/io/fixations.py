@@ -20,15 +20,17 @@ from gazemix.analysis.dataset import (
     at_one_size,
 )
 from gazemix.analysis.gaze.areas import polygon_shapes
-from gazemix.analysis.gaze.detection import count_once
 from gazemix.analysis.gaze.frames import Doubt, Frame, doubt_frame
-from gazemix.analysis.gaze.recording import Columns, Recording, Size, as_columns, joined, rows_by, take
+from gazemix.analysis.gaze.recording import (
+    Recording,
+    Size,
+    names_participant,
+)
 from gazemix.analysis.gaze.scanpaths import betray_a_dot, carried_over, in_order
 from gazemix.analysis.io.importing.placing import Catalogue
+from gazemix.analysis.io.importing.reports import report_fixations
 from gazemix.analysis.io.importing.trial_table import read_areas
-from gazemix.analysis.io.importing.trials import find_trials
-from gazemix.analysis.io.importing.viewed import Viewed, viewed_trials, why_not
-from gazemix.analysis.io.recordings import on_screen, open_file, read_export
+from gazemix.analysis.io.recordings import open_file, read_export
 from gazemix.analysis.io.table_options import TableOptions
 from gazemix.analysis.io.tables import Sheet, read_table
 from gazemix.protocols.errors import GazemixError, public, suggest
@@ -85,13 +87,9 @@ _COLUMNS = {
         ("duration_ms", "duration", "duration_s", "fix_duration", "fixation_duration", "dur"),
     ),
 }
-_PERSON = re.compile(r"(participant|subject|subj|observer|user)_?(id|nr|no|num|number|name|code|label)")
 # What gazemix's own tables carry, so that they read back as they were.
 _OWN = ("from_x", "from_y", "saccade_in_deg", "saccade_out_deg", *GEOMETRY)
-_TABLE_FILE = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx?|asc|edf)(\.gz)?", re.IGNORECASE)
-_MOST_OUTSIDE = 0.15
-_MOST_OFF_CENTRE = 0.15  # Of the width and height.
-_SCREEN_SHAPES = (16 / 9, 16 / 10)
+_TABLE_FILE = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx?|asc|edf|hdf5)(\.gz)?", re.IGNORECASE)
 
 
 @public
@@ -200,19 +198,24 @@ def _read(
     expected = [
         name for option, names in _COLUMNS.values() for name in (getattr(options, option), *names) if name
     ]
-    opened = open_file(source, expected) if isinstance(source, Path) else read_table(source)
-    if isinstance(opened, Sheet) and not options.x:
-        opened = read_export(opened) or opened
+    if options.x:  # Columns that the user names make any table a plain one.
+        opened: Recording | Sheet = read_table(source, expected=expected)
+    elif isinstance(source, Path):
+        opened = open_file(source, expected)
+    else:
+        opened = read_export(sheet := read_table(source)) or sheet
     if isinstance(opened, Sheet):
         options.refuse(
-            "start end exposure_s keep_practice", "a plain table has no messages and no trial variables"
+            "start end exposure_s keep_practice keep_incomplete variables",
+            "a plain table has no messages and no trial variables",
         )
         path = source if isinstance(source, Path) else Path()
         return _from_table(
             opened, path.relative_to(folder) if folder else path, bool(folder), catalogue, options
         ), True
-    options.refuse("x y trial index onset duration shown unit origin", "a tracker's file says that itself")
-    return _from_report(on_screen(opened, options.screen), catalogue, options), False
+    table = report_fixations(opened, catalogue, options)
+    taken = [name for name in table if key(name) in _COLUMNS.keys() - {"trial"} and name not in _COLUMNS]
+    return table.drop(columns=taken), False
 
 
 def _from_table(
@@ -263,7 +266,7 @@ def _find_columns(sheet: Sheet, one_of_many: bool, options: TableOptions) -> dic
     for name, (option, usual) in _COLUMNS.items():
         if (named := getattr(options, option)) in ("file", "folder") and name == "participant":
             continue
-        usual += tuple(filter(_PERSON.fullmatch, map(key, sheet.columns))) * (name == "participant")
+        usual += tuple(filter(names_participant, sheet.columns)) * (name == "participant")
         if column := sheet.require(named) if named else sheet.find(*usual):
             found[name] = column
         elif name in "xy" or (name in ("image", "participant") and not one_of_many):
@@ -435,80 +438,3 @@ def _with_reasons(table: pd.DataFrame, options: TableOptions, source: str) -> pd
         OFF_PICTURE: ~inside(table["x"], table["y"], (table["width_px"], table["height_px"])),
     }
     return table.assign(reason=np.select(list(reasons.values()), list(reasons), ""))
-
-
-def _from_report(recording: Recording, catalogue: Catalogue, options: TableOptions) -> pd.DataFrame:
-    path, notes = recording.path, list(recording.notes if not recording.fractions else ())
-    if recording.fixations.empty:
-        raise GazemixError(
-            f"{path}: it holds no fixations. Bring its samples into a study with `gazemix import`."
-        )
-    found = find_trials(recording, None, notes)
-    viewed = viewed_trials(recording, found, catalogue, recording.screen_px, options)
-    if not (usable := [each for each in viewed if not each.trial.problem]):
-        raise GazemixError(
-            f"{path}: no trial shows one of the pictures: {why_not(viewed) or 'no trials are marked'}. Export "
-            "the report with a column of the pictures' file names."
-        )
-    columns, groups = (
-        as_columns(recording.fixations),
-        rows_by(recording.fixations, list(usable[0].trial.labels)),
-    )
-    parts = []
-    for each in usable:
-        rows = groups.get(tuple(each.trial.labels.values()), slice(0))
-        parts.append(
-            _on_picture(take(columns, rows), each, catalogue.size(each.picture), recording.fractions)
-        )
-    if (table := pd.DataFrame(joined(parts))).empty:
-        raise GazemixError(f"{path}: no fixation falls in a trial that shows one of the pictures.")
-    about = pd.DataFrame([_about(each) for each in usable]).fillna("")
-    about = about.iloc[np.repeat(about.index, [len(part["x"]) for part in parts])]
-    table = pd.concat([about.reset_index(drop=True), table], axis=1)
-    if len(usable) < len(viewed):
-        notes.append(f"{len(viewed) - len(usable)} of {len(viewed)} trials are left out: {why_not(viewed)}.")
-    if not all(each.placed_by_file for each in usable):
-        how = "been centred on" if recording.screen_px else "filled"
-        notes.append(f"It does not place the pictures, so they are taken to have {how} the screen.")
-        if not recording.screen_px and (doubt := _not_filled(table, catalogue, recording.fractions)):
-            raise GazemixError(
-                f"{path}: the pictures may not have filled the screen, since {doubt}. Give the screen's pixels, "
-                "as in --screen 1920 1080, or use `gazemix import` for other layouts."
-            )
-    for note in notes:
-        notify(f"{path}: {note}")
-    return table.dropna(axis=1, how="all")
-
-
-def _not_filled(table: pd.DataFrame, catalogue: Catalogue, fractions: bool) -> str:
-    """Say what speaks against pictures that filled a screen of unknown size."""
-    placed = table.dropna(subset=["x", "y"])
-    width, height = np.array([catalogue.size(name) for name in placed["image"]]).reshape(-1, 2).T
-    if fractions:
-        wide = np.isclose((width / height)[:, None], _SCREEN_SHAPES, rtol=0.01).any(axis=1)
-        return "" if wide.all() else "they lack a wide screen's shape"
-    u, v = placed["x"] / width, placed["y"] / height
-    if (outside := 1 - inside(u, v, (1, 1)).mean()) > _MOST_OUTSIDE:
-        return f"{outside:.0%} of the fixations would miss them"
-    off_centre = len(u) > 30 and np.hypot(u.median() - 0.5, v.median() - 0.5) > _MOST_OFF_CENTRE
-    return "gaze would lie far from their centres" if off_centre else ""
-
-
-def _on_picture(fixations: Columns, viewed: Viewed, size: Size, fractions: bool) -> Columns:
-    trial = viewed.trial
-    outside = (fixations["offset_ms"] < trial.onset_ms) | (fixations["onset_ms"] >= trial.offset_ms)
-    own = count_once(take(fixations, ~outside))
-    left, top, width, height = (0, 0, 1, 1) if fractions else viewed.box
-    return {
-        "x": (own["x"] - left) * size[0] / width,
-        "y": (own["y"] - top) * size[1] / height,
-        "index": np.arange(len(own["x"]), dtype=float),
-        "duration_ms": own["duration_ms"],
-        "onset_ms": np.maximum(own["onset_ms"] - trial.onset_ms, 0),
-    }
-
-
-def _about(viewed: Viewed) -> dict[str, str]:
-    variables = {"trial": viewed.trial.name, **viewed.trial.variables}
-    others = {name: text for name, text in variables.items() if key(name) not in _COLUMNS.keys() - {"trial"}}
-    return {"image": viewed.picture, "participant": viewed.participant} | others

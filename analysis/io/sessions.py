@@ -346,7 +346,7 @@ def _of_trial(found: dict[str, Floats], trial: ViewingTrial, offset: Floats) -> 
     from_x, from_y = np.round(np.insert(on_screen, 0, np.nan, axis=1)[:, :-1] - places[:2], 3)
     return {
         "index": np.arange(len(during)),
-        "onset_ms": np.maximum(starts - trial.onset_ms, 0).round(3),
+        "onset_ms": np.maximum(starts - trial.onset_ms, 0).round(3) * (1 if trial.timed else np.nan),
         "duration_ms": (np.minimum(ends, trial.offset_ms) - np.maximum(starts, trial.onset_ms)).round(3),
         "x": x,
         "y": y,

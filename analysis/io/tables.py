@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gazemix.analysis.io.decimals import decimal_marks, readings
-from gazemix.analysis.io.delimited import filler_rows, find_header, split_rows
-from gazemix.analysis.io.files import as_utf8, read_bytes
+from gazemix.analysis.io.delimited import HeaderRow, filler_rows, find_header, split_rows
+from gazemix.analysis.io.files import as_utf8, read_bytes, require_text
 from gazemix.analysis.io.workbooks import worksheets
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.text import canonical, key
@@ -23,7 +24,28 @@ from gazemix.protocols.text import canonical, key
 if TYPE_CHECKING:
     import pandas as pd
 
-MISSING = ("", ".", "-", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "None", "null", "NULL")
+MISSING: tuple[str, ...] = (
+    "",
+    ".",
+    "-",
+    "NA",
+    "na",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "NaN",
+    "nan",
+    "NAN",
+    "None",
+    "null",
+    "NULL",
+)
+# Programs for Windows, such as E-Prime, write these where a sum has no answer.
+MISSING += tuple(
+    f"{sign}1{mark}#{word}{zeros}"
+    for sign, mark, word, zeros in product(("", "-"), ".,", ("INF", "IND", "QNAN"), ("", "0", "00"))
+)
+WORKBOOK = b"PK\x03\x04"  # The first bytes of an .xlsx file.
 _SAMPLE_ROWS = 300  # These show how the table writes its numbers.
 
 
@@ -36,6 +58,7 @@ class Sheet:
     rows: NDArray[np.intp]  # Each row's number, as a spreadsheet shows it.
     preamble: tuple[str, ...] = ()  # The lines above the header.
     international: bool = True  # False for a format in which "1.500" may be fifteen hundred.
+    marks: set[str] = field(default_factory=set)  # The decimal marks that the file's earlier rows showed.
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,13 +76,16 @@ class Sheet:
         """Like `find`, but a table with none of `names` is an error."""
         if found := self.find(*names):
             return found
-        raise GazemixError(
-            f"{self.source}: there is no column {names[0]!r}. {suggest(names[0], self.columns)}"
-        )
+        cure = "Add a first row of names." if self.columns[:1] == ["1"] else suggest(names[0], self.columns)
+        raise GazemixError(f"{self.source}: there is no column {names[0]!r}. {cure}")
 
     def where(self, keep: NDArray[np.bool_]) -> "Sheet":
         """Return some of the rows, with their numbers."""
         return self if keep.all() else replace(self, cells=self.cells.filter(keep), rows=self.rows[keep])
+
+    def take(self, positions: NDArray[np.intp]) -> "Sheet":
+        """Return the rows at these positions."""
+        return replace(self, cells=self.cells.take(positions), rows=self.rows[positions])
 
     def error(self, position: int, column: str, problem: str) -> GazemixError:
         """Return an error about the cell at `position`, counted from 0 among this sheet's rows."""
@@ -68,11 +94,7 @@ class Sheet:
     def text(self, name: str, *, missing: bool = False) -> NDArray[np.object_]:
         """Return a column as trimmed text, so that 007 stays 007. With `missing`, cells may be empty."""
         codes, words = self.distinct(name)
-        # A spreadsheet's two ways to keep text from being taken for a number or a formula.
-        words = [
-            canonical(re.sub(r"""^'(?=[\d=+\-@])|^="(.*)"$""", r"\1", word)).replace("\xa0", " ")
-            for word in words
-        ]
+        words = list(map(as_typed, words))
         if not missing and "" in words:
             raise self.error(int(np.argmax(codes == words.index(""))), name, "the cell is empty. Fill it in.")
         return np.array(words, object)[codes]
@@ -101,6 +123,12 @@ class Sheet:
             )
         return values
 
+    def small_numbers(self, name: str) -> NDArray[np.float64]:
+        """Return measurements such as a pupil's, in which 3,125 is about three, and an odd cell is just NaN."""
+        column = self._column(name)
+        numeric = pa.types.is_primitive(column.type)
+        return np.asarray(column.to_numpy(), float) if numeric else self._parse(name, lenient=True)
+
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
         spellings: dict[str, list[str]] = {}
@@ -118,13 +146,28 @@ class Sheet:
 
     def distinct(self, name: str) -> tuple[NDArray[np.intp], list[str]]:
         """Return each row's position in a list of the column's distinct cells, and that list."""
-        encoded = self._column(name).cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
-        return encoded.indices.to_numpy(), [word.strip() for word in encoded.dictionary.to_pylist()]
+        if name not in self._distinct:
+            column = self._column(name)
+            if not pa.types.is_dictionary(column.type):
+                column = column.dictionary_encode()
+            encoded = column.combine_chunks()
+            words = [word.strip() for word in encoded.dictionary.cast(pa.string()).to_pylist()]
+            codes = encoded.indices
+            if codes.null_count:
+                codes, words = codes.fill_null(len(words)), [*words, ""]
+            self._distinct[name] = codes.to_numpy(), words
+        return self._distinct[name]
 
-    def _parse(self, name: str) -> NDArray[np.float64]:
+    @cached_property
+    def _distinct(self) -> dict[str, tuple[NDArray[np.intp], list[str]]]:
+        return {}
+
+    def _parse(self, name: str, lenient: bool = False) -> NDArray[np.float64]:
+        if pa.types.is_dictionary(self._column(name).type):
+            return self._parse_each(name, self._marks, lenient)
         column = self._column(name).cast(pa.string())
         column = pc.if_else(pc.is_in(column, pa.array(MISSING)), None, column)
-        marks = _marks([column]) or self._marks
+        marks = marks_in([column]) or self._marks
         if not marks and not pc.any(pc.match_substring(column, ",")).as_py():
             marks = set() if not self.international and _looks_grouped(column) else {"."}
         try:
@@ -133,16 +176,19 @@ class Sheet:
             if marks == {","} and not pc.any(pc.match_substring(column, ".")).as_py():
                 return pc.replace_substring(column, ",", ".").cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
-            pass  # Some cell is unusual, so each is read by itself.
+            pass  # Some cell is unusual.
+        return self._parse_each(name, marks, lenient)
+
+    def _parse_each(self, name: str, marks: set[str], lenient: bool) -> NDArray[np.float64]:
         codes, words = self.distinct(name)
-        marks = decimal_marks(words) or marks
+        marks = decimal_marks(words) or (set() if lenient else marks)
         values = np.full(len(words), np.nan)
         for code, word in enumerate(words):
             found = readings(word)
             meant = {found[mark] for mark in marks if mark in found} or set(found.values())
-            if len(meant) == 1:
-                values[code] = meant.pop()
-            elif word not in MISSING:
+            if len(meant) == 1 or (meant and lenient):
+                values[code] = min(meant)
+            elif word not in MISSING and not lenient and (codes == code).any():
                 problem = (
                     f"{word!r} may be {min(meant):g} or {max(meant):g}. Save numbers with a decimal point "
                     "and no thousands separator."
@@ -154,10 +200,15 @@ class Sheet:
 
     @cached_property
     def _marks(self) -> set[str]:
-        return _marks(self.cells.columns)
+        return self.marks or marks_in(self.cells.columns)
 
 
-def _marks(columns: Iterable[pa.ChunkedArray]) -> set[str]:
+def as_typed(cell: str) -> str:
+    """Undo a spreadsheet's two ways to keep text from being taken for a number or a formula."""
+    return canonical(re.sub(r"""^'(?=[\d=+\-@])|^="(.*)"$""", r"\1", cell)).replace("\xa0", " ")
+
+
+def marks_in(columns: Iterable[pa.ChunkedArray]) -> set[str]:
     """Return the decimal marks that the first rows show beyond doubt."""
     cells = {cell for column in columns for cell in column[:_SAMPLE_ROWS].unique().to_pylist()}
     return decimal_marks(cell for cell in cells if isinstance(cell, str) and ("." in cell or "," in cell))
@@ -193,13 +244,19 @@ def read_table(
 
 def parse_table(raw: bytes, path: Path, *, expected: Collection[str] = ()) -> Sheet:
     """Read a table from the contents of the file at `path`."""
-    if raw.startswith(b"\xd0\xcf\x11\xe0"):
-        raise GazemixError(f"{path}: this is Excel's old format, or has a password. Save it as .xlsx or CSV.")
-    workbook = raw.startswith(b"PK\x03\x04")
-    texts = worksheets(raw, path) if workbook else [as_utf8(raw, path)]
-    header, text = max(
-        ((find_header(text, expected, path), text) for text in texts), key=lambda h: h[0].score
-    )
+    header, text = best_header(raw, path, expected)
+    return split_sheet(text, header, path, workbook=raw.startswith(WORKBOOK))
+
+
+def best_header(raw: bytes, path: Path, expected: Collection[str]) -> tuple[HeaderRow, bytes]:
+    """Return the header that holds most of the `expected` names, and the text in which it stands."""
+    require_text(raw, path)
+    texts = worksheets(raw, path) if raw.startswith(WORKBOOK) else [as_utf8(raw, path)]
+    return max(((find_header(text, expected, path), text) for text in texts), key=lambda each: each[0].score)
+
+
+def split_sheet(text: bytes, header: HeaderRow, path: Path, *, workbook: bool = False) -> Sheet:
+    """Return the rows below a header."""
     cells = split_rows(text, header, path)
     rows = header.first_row + np.arange(len(cells))
     sheet = Sheet(str(path), cells, rows, header.preamble, workbook or header.delimiter == ",")

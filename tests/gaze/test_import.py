@@ -93,7 +93,7 @@ def test_practice_recycled_and_broken_trials_are_left_out_and_listed(lab):
     [
         (("--start", "go *", "--end", "stop"), (1300, 1900)),
         (("--start", "go", "--exposure-s", 0.5), (1300, 1800)),
-        ((), (1000, 1977)),
+        (("--start", "trial-start", "--end", "trial-end"), (1000, 1977)),
     ],
 )
 def test_a_chosen_message_starts_the_trial(lab, options, span):
@@ -119,10 +119,10 @@ def test_each_mismatch_is_named_and_other_files_still_come_in(lab):
 
 def test_a_screen_that_conflicts_with_the_study_is_reported(lab):
     write_asc(lab.raw / "p1.asc", one())
-    assert "1920 x 1080 pixels, but the study's has 1280 x 1024" in lab.bring_in(
-        "--screen", 1280, 1024, status=1
-    )
-    assert not lab.study.exists()
+    assert "1920 x 1080 pixels, not 1280 x 1024" in lab.bring_in("--screen", 1280, 1024)
+    write_asc(lab.raw / "p2.asc", one(2))
+    assert "1920 x 1080 pixels, but the study's has 1280 x 1024" in lab.bring_in(status=1)
+    assert not (lab.study / "data/p2").exists()
 
 
 def test_tables_describe_bare_samples(lab):

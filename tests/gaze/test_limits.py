@@ -43,7 +43,7 @@ def workbook(path, rows, stated_bytes=None):
 def test_small_files_that_unpack_to_gigabytes(tmp_path):
     (tmp_path / "a.asc.gz").write_bytes(gzip.compress(b"1\t2.0\t3.0\t4.0\n" * 2**20) * 400)
     (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"t_ms,x,y" + b"\n" * 2**24))
-    (tmp_path / "c.csv").write_text(",".join(f"c{i}" for i in range(5000)) + "\n1" * 2**19)
+    (tmp_path / "c.csv").write_text(",".join(["t_ms,x,y", *(f"c{i}" for i in range(5000))]) + "\n1" * 2**19)
     workbook(tmp_path / "d.xlsx", "<row/>" * 2**23)
     workbook(tmp_path / "e.xlsx", "", 3 * 2**30)
     workbook(tmp_path / "f.xlsx", '<row><c r="XFD1"><v>1</v></c></row>' * 10**5)

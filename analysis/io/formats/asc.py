@@ -14,15 +14,19 @@ from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.text import canonical, decode
 
 _SIGNS = re.compile(
-    rb"(?:\A|[\r\n])(?:\xef\xbb\xbf)?(?:\*\* (?:CONVERTED|DATE:|TYPE:)|(?:MSG|START|[SE](?:FIX|SACC) [LR])\s+\d)"
-    rb"|\A\s*\d+(?:\.\d+)?(?:[ \t]+(?:-?\d+\.\d|\.)){3,}(?:[ \t]+[.A-Z]{3,5}\b|[ \t]+\.{3}|[ \t]*[\r\n])"
+    rb"(?:\A|[\r\n])(?:\xef\xbb\xbf)?"
+    rb"(?:\*\* (?:CONVERTED|DATE:|TYPE:)|(?:MSG|START|[SE](?:FIX|SACC) [LR])\s+\d+(?:\.\d+)?\s)"
+)
+_BARE_SAMPLE = re.compile(
+    rb"\s*\d+(?:\.\d+)?(?:[ \t]+(?:-?\d+\.\d|\.)){3,}(?:[ \t]+[.A-Z]{3,5}\b|[ \t]+\.{3}|[ \t]*[\r\n])"
 )
 _OFFSET = re.compile(r"([+-]?\d{1,5}(?:\.\d+)?)\s+(\S.*)")
 _COORDS = re.compile(r"(DISPLAY|GAZE)_COORDS" + r"[\s=,]+(-?\d{1,5}(?:\.\d*)?)" * 4)
 
 
-def recognise(raw: bytes) -> bool:
-    return bool(_SIGNS.search(raw, 0, 2**14))
+def recognise(raw: bytes, bare: bool) -> bool:
+    """Tell if a file has the converter's lines, or with `bare`, at least begins with one of its samples."""
+    return bool(_SIGNS.search(raw, 0, 2**14) or (bare and _BARE_SAMPLE.match(raw)))
 
 
 @dataclass
@@ -74,8 +78,11 @@ class _Events:
         return eye, *times, x / scale, y / scale
 
 
-def read(raw: bytes, path: Path) -> Recording:
-    """Read samples, fixations and messages. A message's leading offset is applied to its time."""
+def read(raw: bytes, path: Path, as_written: bool = False) -> Recording:
+    """Read samples, fixations and messages. A message's leading offset is applied to its time.
+
+    Positions are moved to run from the top left, unless they are wanted `as_written`.
+    """
     lines = Lines(raw.removeprefix(b"\xef\xbb\xbf"), path)
     events, notes = _Events(), []
     for number, line in lines.others():
@@ -89,9 +96,9 @@ def read(raw: bytes, path: Path) -> Recording:
     fixations = fixation_table(*zip(*events.fixations, strict=True))
     samples = read_samples(lines, events.blocks, "".join(sorted(set(fixations["eye"]))), notes)
     if samples.empty and fixations.empty and not events.messages:
-        raise GazemixError(f"{path}: there are no samples, fixations or messages. Convert the EDF again.")
+        raise GazemixError(f"{path}: this EyeLink ASC holds no samples, fixations or messages.")
     screen, left, top, upward = _screen([text for _, text in events.messages if "_COORDS" in text], notes)
-    if left or top:
+    if (left or top) and not as_written:
         notes.append(f"The screen's top left was at ({left:g}, {top:g}). Positions now run from there.")
         for table in (samples, fixations):
             table["x"], table["y"] = table["x"] - left, (table["y"] - top) * (-1 if upward else 1)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from statistics import mode
@@ -12,15 +13,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from gazemix.analysis.gaze.recording import no_samples, sample_table
 from gazemix.analysis.gaze.trace import Floats, Indices
+from gazemix.analysis.io.files import parse_ahead
 from gazemix.protocols.errors import GazemixError
 
 _PIECE_LINES = 2**16
 _PIECE_BYTES = 2**22
 _VALUE = rb"(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|\.|[Nn][Aa][Nn])"
 _VALUES = re.compile(rb"(?:%b(?:\s+|$))*" % _VALUE)
+_DOTS = [".".rjust(width) for width in range(1, 9)]
 _MISSING = 1e7  # Some converters write 1e8 for a missing position, and some -32768.
 
 
@@ -64,18 +68,18 @@ class Lines:
         )
         return ((number, self.raw[start:end]) for number, start, end in spans)
 
-    def words(self, numbers: Indices) -> pa.ListArray:
+    def take(self, numbers: Indices) -> pa.Array:
         buffers = [None, pa.py_buffer(self.starts), pa.py_buffer(self.raw)]
-        return pc.ascii_split_whitespace(
-            pa.Array.from_buffers(pa.large_string(), len(self), buffers).take(numbers)
-        )
+        return pa.Array.from_buffers(pa.large_string(), len(self), buffers).take(numbers)
 
     def is_cut(self, number: int) -> bool:
         return self._open_end and number == len(self) - 1 and not re.match(rb"END\s+\S+\s", self[number])
 
     def damaged(self, number: int) -> GazemixError:
         shown = " ".join(self[number][:80].decode(errors="replace").split())
-        return GazemixError(f"{self.path}, line {number + 1}: {shown!r} is damaged. Convert the EDF again.")
+        return GazemixError(
+            f"{self.path}, line {number + 1}: {shown!r} is damaged. Mend or remove it, or give the EDF."
+        )
 
 
 @dataclass(frozen=True)
@@ -113,8 +117,8 @@ def read_samples(lines: Lines, blocks: list[Block], event_eyes: str, notes: list
         spans = [own for _, own in group]
         own = np.concatenate(spans)
         values = np.empty((1 + 3 * len(layout.eyes), len(own)))
-        for i in range(0, len(own), _PIECE_LINES):
-            values[:, i : i + _PIECE_LINES] = _parse(lines, own[i : i + _PIECE_LINES], layout)
+        pieces = [slice(i, i + _PIECE_LINES) for i in range(0, len(own), _PIECE_LINES)]
+        list(parse_ahead(partial(_fill, values, lines, own, layout), pieces))
         _check_clock(values[0], own, lines)
         for t_ms in np.split(values[0], np.cumsum([len(span) for span in spans[:-1]], dtype=int)):
             _add_halves(t_ms)
@@ -159,8 +163,29 @@ def _layout(lines: Lines, numbers: Indices, block: Block, event_eyes: str, notes
     return _Layout(eyes, usual, values, on_screen, block.prescaler)
 
 
+def _fill(values: Floats, lines: Lines, numbers: Indices, layout: _Layout, piece: slice) -> None:
+    """Read some lines into `values`. Those with tabs at the usual places, as nearly all are, are read as a table."""
+    some, names = lines.take(numbers[piece]), [f"f{column}" for column in range(len(values))]
+    try:
+        table = csv.read_csv(
+            some.buffers()[2],
+            csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
+            csv.ParseOptions(delimiter="\t", quote_char=False),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.float64()), include_columns=names, null_values=_DOTS
+            ),
+        )
+        if len(table) == len(some) and len(lines[numbers[piece][0]].split()) == layout.words:
+            for row, column in zip(values, table.columns, strict=True):
+                row[piece] = column.to_numpy()
+            return
+    except pa.ArrowException:
+        pass
+    values[:, piece] = _parse(lines, numbers[piece], layout)
+
+
 def _parse(lines: Lines, numbers: Indices, layout: _Layout) -> Floats:
-    split = lines.words(numbers)
+    split = pc.ascii_split_whitespace(lines.take(numbers))
     firsts = split.offsets.to_numpy()
     needed = 1 + 3 * len(layout.eyes)
     # The line break leaves an empty word. Flags and head columns come and go, but values do not.

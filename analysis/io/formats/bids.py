@@ -20,7 +20,7 @@ from gazemix.analysis.gaze.recording import (
 from gazemix.analysis.gaze.trace import Floats, Means
 from gazemix.analysis.io.files import as_utf8, read_bytes
 from gazemix.analysis.io.formats import columns as c
-from gazemix.analysis.io.tables import Sheet, parse_table, read_table
+from gazemix.analysis.io.tables import MISSING, Sheet, parse_table, read_table
 from gazemix.protocols.errors import GazemixError
 
 PLACEMENT_COLUMNS = ("stim_left", "stim_top", "stim_width", "stim_height")
@@ -31,10 +31,10 @@ def is_headerless(raw: bytes) -> bool:
     return bool(re.match(rb"(\xef\xbb\xbf)?\s*([-\d.]|n/a|$)", raw))
 
 
-def read(raw: bytes, path: Path) -> Recording:
-    """Read one eye's gaze. Times are its timestamps, in milliseconds."""
+def read(raw: bytes, path: Path, as_written: bool = False) -> Recording:
+    """Read one eye's gaze. Times are its timestamps, in milliseconds. `as_written` ignores the origin."""
     try:
-        return _read(raw, path)
+        return _read(raw, path, as_written)
     except (KeyError, TypeError, ValueError, IndexError, AttributeError, ZeroDivisionError) as error:
         raise GazemixError(
             f"{path}: its .json sidecars lack a key or hold a wrong value ({error}). Check them with the BIDS "
@@ -42,7 +42,7 @@ def read(raw: bytes, path: Path) -> Recording:
         ) from None
 
 
-def _read(raw: bytes, path: Path) -> Recording:
+def _read(raw: bytes, path: Path, as_written: bool) -> Recording:
     about = _sidecar(path, "physio")
     if not about:
         raise GazemixError(f"{path}: its _physio.json is missing, and with it the names of the columns.")
@@ -57,7 +57,7 @@ def _read(raw: bytes, path: Path) -> Recording:
         unit, t_ms = "s", 1000 * (about["StartTime"] + np.arange(len(sheet)) / about["SamplingFrequency"])
     screen = _sidecar(path, "events").get("StimulusPresentation", {})
     notes: list[str] = []
-    x, y = _pixels(sheet, about, screen, notes)
+    x, y = _pixels(sheet, about, screen | ({"ScreenOrigin": ["top", "left"]} if as_written else {}), notes)
     eye = {"left": "L", "right": "R"}.get(str(about.get("RecordedEye")).lower(), "B")
     samples = sample_table(t_ms, {eye: (x, y, c.numbers(sheet, sheet.find("pupil_size")))})
     recording = Recording(path, "BIDS", samples, notes=tuple(notes))
@@ -96,7 +96,13 @@ def _pixels(sheet: Sheet, about: dict[str, Any], screen: dict[str, Any], notes: 
         notes.append(f"The samples are {space} in {unit}, not gaze on the screen, so x and y are left empty.")
         return [values * np.nan for values in positions]
     lost = (positions[0] == 0) & (positions[1] == 0)
-    vertical, horizontal = screen.get("ScreenOrigin", ["top", "left"])
+    vertical, horizontal = (
+        word.lower().replace("centre", "center") for word in screen.get("ScreenOrigin", ["top", "left"])
+    )
+    if vertical in ("left", "right") or horizontal in ("top", "bottom"):  # The words come in either order.
+        vertical, horizontal = horizontal, vertical
+    if vertical not in ("top", "center", "bottom") or horizontal not in ("left", "center", "right"):
+        raise ValueError(f"ScreenOrigin is {screen['ScreenOrigin']}")
     for i, origin in enumerate((horizontal, vertical)):
         if unit in _METRES:
             positions[i] = (
@@ -116,19 +122,30 @@ def _with_events(recording: Recording, eye: str, unit: str) -> Recording:
         return recording
     about = _sidecar(path, "physioevents")
     sheet = _headerless(read_bytes(path), path, about["Columns"])
-    t_ms, onsets = recording.samples["t_ms"].to_numpy(), sheet.numbers("onset")
+    t_ms, onsets = recording.samples["t_ms"].to_numpy(), sheet.numbers(sheet.require("onset", "timestamp"))
     if about.get("OnsetSource", about.get("ForeignIndexColumn", "n/a")) == "n/a":  # Rows, counted from 1.
         onsets = np.interp(onsets - 1, np.arange(len(t_ms)), t_ms)
     else:
         onsets = c.to_ms(onsets, unit)
-    duration_unit = c.named_unit(about.get("duration", {}).get("Units", "s")) or "s"
+    lasting = c.numbers(sheet, sheet.find("duration"))
+    stated = c.named_unit(about.get("duration", {}).get("Units", ""))
+    lasting = c.to_ms(lasting, stated or _duration_unit(onsets, lasting, unit))
     rows = c.texts(sheet, sheet.find("trial_type")) == "fixation"
-    starts, durations = onsets[rows], c.to_ms(c.numbers(sheet, sheet.find("duration"))[rows], duration_unit)
+    starts, durations = onsets[rows], lasting[rows]
     first, stop = np.searchsorted(t_ms, [starts, starts + durations])
     (x, y), _ = Means(recording.samples[["x", "y"]].to_numpy().T).over(first, stop)
     fixations = fixation_table(eye, starts, np.maximum(starts, t_ms[stop - 1]), durations, x, y)
-    messages = c.messages_in(onsets, c.texts(sheet, sheet.find("message")), {})
-    return replace(recording, fixations=fixations, messages=messages)
+    texts = c.texts(sheet, sheet.find("message"))
+    said = ~np.isin(texts, MISSING)
+    return replace(recording, fixations=fixations, messages=message_table(onsets[said], texts[said]))
+
+
+def _duration_unit(onsets_ms: Floats, durations: Floats, clock_unit: str) -> str:
+    """BIDS prescribes seconds, but its own example has the clock's unit. An event must end before the next begins."""
+    onsets_ms, durations = onsets_ms[durations > 0], durations[durations > 0]
+    room = np.diff(onsets_ms) / durations[:-1]
+    ms_per_unit = np.median(room[room > 0]) if (room > 0).any() else 1000 if (durations < 20).all() else 1
+    return "s" if ms_per_unit > 300 else "ms" if clock_unit == "s" else clock_unit
 
 
 def _with_trials(recording: Recording, zero_ms: float) -> Recording:

@@ -1,40 +1,34 @@
-"""What the readers of exported tables share."""
+"""What the readers of tables do with whole columns: times, flags, and labels kept as codes."""
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from itertools import pairwise
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazemix.analysis.gaze.recording import Trial, message_table, take
-from gazemix.analysis.gaze.trace import Flags, Floats
-from gazemix.analysis.io.tables import MISSING, Sheet
+from gazemix.analysis.gaze.trace import Flags, Floats, Indices
+from gazemix.analysis.io.tables import MISSING, Sheet, as_typed
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.text import key
 
 MS_PER = {"s": 1e3, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
+RESTART_MS = 50  # A clock that goes back by less was merely stamped late.
 _UNIT_WORDS = {
     "s": "s|secs?|seconds?",
     "ms": "ms|msec|milliseconds?",
     "us": "[uμ]s|microseconds?",
     "ns": "ns|nanoseconds?",
 }
+_EYE_WORDS = (  # In the order of `EYES`. The numbers are ioHub's.
+    r"(fixation )?l|left|21",
+    r"(fixation )?r|right|22",
+    r"(fixation )?b|both|binocular|cyclopean|average|fixation|2[3-9]|",
+)
+_MISSING = frozenset(MISSING)
+_LARGEST_BUNCH = 20
 
-Labels = dict[str, NDArray]
-
-
-def column(sheet: Sheet, *patterns: str) -> str | None:
-    """Return the first column whose name, in lower case and with no punctuation, matches a pattern."""
-    return _matching(tuple(sheet.columns), patterns)
-
-
-@lru_cache(1024)
-def _matching(columns: tuple[str, ...], patterns: tuple[str, ...]) -> str | None:
-    names = {name: key(name).replace("_", "") for name in columns}
-    return next((name for each in patterns for name, bare in names.items() if re.fullmatch(each, bare)), None)
+Labels = dict[str, pd.Categorical]
 
 
 def numbers(sheet: Sheet, name: str | None) -> Floats:
@@ -47,17 +41,46 @@ def texts(sheet: Sheet, name: str | None) -> NDArray:
     return sheet.text(name, missing=True) if name else np.full(len(sheet), "", object)
 
 
+def coded(sheet: Sheet, name: str, blank: Sequence[str] = ()) -> pd.Categorical:
+    """Return a column's text as codes, which is quick for millions of rows. The words in `blank` become empty."""
+    codes, words = sheet.distinct(name)
+    merged = pd.Categorical(["" if word in blank else as_typed(word) for word in words])
+    return pd.Categorical.from_codes(merged.codes[codes], dtype=merged.dtype, validate=False)
+
+
+def marked(sheet: Sheet, name: str, pattern: str) -> Flags:
+    """Tell which cells match a pattern, in lower case, with 1.0 as 1 and with any mark of a missing value as empty."""
+    codes, words = sheet.distinct(name)
+    plain = ("" if word in _MISSING else re.sub(r"[.,]0+$", "", word.lower()) for word in words)
+    fits = np.array([bool(re.fullmatch(pattern, word)) for word in plain], bool)
+    return np.full(len(codes), fits[0]) if len(set(fits)) == 1 else fits[codes]
+
+
+def eye_codes(sheet: Sheet, name: str) -> NDArray[np.int8]:
+    """Return the position in `EYES` of the eye that each row names."""
+    which = np.select([marked(sheet, name, words) for words in _EYE_WORDS], [0, 1, 2], -1).astype(np.int8)
+    if (unknown := np.flatnonzero(which < 0)).size:
+        found = sheet.take(unknown[:1]).text(name)[0]
+        raise sheet.error(unknown[0], name, f"found {found!r}. Use L, R or B (both).")
+    return which
+
+
 def named_unit(name: str) -> str | None:
     """Return the unit of time with which a name ends."""
     return next((u for u, words in _UNIT_WORDS.items() if re.search(f"(^|_)({words})$", key(name))), None)
 
 
-def time_unit(sheet: Sheet, name: str, times: Floats) -> str:
+def time_unit(sheet: Sheet, name: str, times: Floats, choices: Sequence[str] = ()) -> str:
     """Return the unit that a column's name states, or else the only one that gives a tracker's rate."""
-    if unit := named_unit(name):
+    if unit := named_unit(name) or (len(choices) == 1 and choices[0]):
         return unit
-    steps = np.diff(times)
-    step = np.median(steps[steps > 0]) if (steps > 0).any() else 1
+    steps = np.diff(times[:20_000])
+    steps = np.sort(steps[steps > 0])
+    # The mean, without pauses. Where samples come in bunches, most steps are far too short.
+    step = steps[steps <= 3 * steps[len(steps) * 9 // 10]].mean() if len(steps) else 1
+    if choices:  # Fixations lie a few hundred milliseconds apart, but never evenly.
+        even = step > 200 and len(steps) > 10 and np.mean(abs(steps / np.median(steps) - 1) < 0.1) > 0.6
+        return "us" if even or step > 3000 else "ms"
     for unit, ms in MS_PER.items():
         if 0.2 <= step * ms < 200:
             return unit
@@ -65,58 +88,60 @@ def time_unit(sheet: Sheet, name: str, times: Floats) -> str:
 
 
 def to_ms(times: Floats, unit: str) -> Floats:
-    return (
-        times if unit == "ms" else (times * MS_PER[unit]).round(6)
-    )  # 0.017 s is 17 ms, not 17.000000000000004.
+    if unit == "ms":
+        return times
+    scaled = times * MS_PER[unit]
+    return scaled.round(6, out=scaled)  # 0.017 s is 17 ms, not 17.000000000000004.
 
 
-def changes(columns: Iterable[NDArray], length: int) -> Flags:
+def evened(t_ms: Floats) -> Floats | None:
+    """Space out samples that were stamped as they arrived, several at a time. None if the clock is even."""
+    for start in range(0, len(t_ms), 50_000):
+        steps = np.diff(t_ms[start : start + 2000])
+        usual = steps[(steps >= 0) & (steps < 200)]
+        if len(usual) > 20 and np.mean((usual > 0) & (usual < usual.mean() / 4)) > 0.1:
+            break
+    else:
+        return None
+    steps, step = np.diff(t_ms), usual.mean()
+    lasts = np.flatnonzero(np.append(abs(steps) >= step / 4, True))
+    sizes = np.diff(lasts, prepend=-1)
+    if np.median(sizes) > _LARGEST_BUNCH:  # These are even stretches with gaps between them.
+        return None
+    # The last of a bunch is the freshest, so it keeps its time.
+    room = np.diff(t_ms[lasts], prepend=-np.inf) / sizes
+    spacing = np.where((room > 0) & (room < 2 * step), room, step)
+    before = np.repeat(lasts, sizes) - np.arange(len(t_ms))
+    return (np.repeat(t_ms[lasts], sizes) - before * np.repeat(spacing, sizes)).round(3)
+
+
+def changes(columns: Iterable[NDArray | pd.Categorical], length: int) -> Flags:
     """Tell which rows differ from the row above in any of the columns. The first row does."""
-    changed = np.arange(length) == 0
-    for values in columns:
+    changed = np.zeros(length, bool)
+    changed[:1] = True
+    for column in columns:
+        values = column.codes if isinstance(column, pd.Categorical) else column
         changed[1:] |= values[1:] != values[:-1]
     return changed
 
 
-def spans(begins: Flags) -> list[tuple[int, int]]:
-    """Return the start and stop of the stretch of rows that each flag begins."""
-    return list(pairwise([*np.flatnonzero(begins).tolist(), len(begins)]))
+def at(labels: Mapping[str, pd.Categorical], rows: Indices) -> dict[str, NDArray]:
+    """Return the text of some rows."""
+    return {name: np.asarray(column[rows], object) for name, column in labels.items()}
 
 
-def labels_of(sheet: Sheet, **names: str | None) -> Labels:
-    """Read the columns that tell participants, sessions or trials apart, of those that the sheet has."""
-    return {label: texts(sheet, name) for label, name in names.items() if name}
+def of(labels: Labels, rows: Indices | Flags | slice) -> Labels:
+    """Return the labels of some rows."""
+    return {name: column[rows] for name, column in labels.items()}
 
 
 def row_of(labels: Mapping[str, NDArray], row: int) -> dict[str, str]:
     return {name: values[row] for name, values in labels.items()}
 
 
-def messages_in(t_ms: Floats, text: NDArray, labels: Labels) -> pd.DataFrame:
-    """Return the cells of a column that hold a message."""
-    rows = ~pd.Series(text, dtype=object).isin(MISSING).to_numpy()
-    return message_table(t_ms[rows], text[rows]).assign(**take(labels, rows))
-
-
-def trials_in(
-    sheet: Sheet, labels: Labels, starts: Floats, ends: Floats, columns: Iterable[str]
-) -> tuple[Trial, ...]:
-    """Make a trial of the rows that share their labels. Its variables are the `columns` that no trial changes."""
-    times = pd.DataFrame({"start": starts, "end": ends}).groupby(list(labels.values()), sort=False)
-    numbers = times.ngroup().to_numpy()
-    firsts = np.unique(numbers, return_index=True)[1]
-    variables = {}
-    for name in columns:
-        codes, _ = sheet.distinct(name)
-        if (codes[firsts][numbers] == codes).all():
-            variables[name] = texts(sheet, name)
-    return tuple(
-        Trial(labels["trial"][row], start, end, row_of(labels, row), variables=row_of(variables, row))
-        for row, start, end in zip(firsts, times["start"].min(), times["end"].max(), strict=True)
-    )
-
-
-def count_trials(participants: Flags, trials: Flags) -> NDArray:
+def count_trials(people: Flags, trials: Flags) -> pd.Categorical:
     """Number each participant's trials from 1, given the rows at which either begins."""
-    number, whose = np.cumsum(participants | trials), np.cumsum(participants)
-    return np.asarray(number - number[np.searchsorted(whose, whose)] + 1).astype(str).astype(object)
+    firsts = np.flatnonzero(people | trials)
+    whose = np.cumsum(people[firsts])
+    number = np.arange(len(firsts)) - np.searchsorted(whose, whose) + 1
+    return pd.Categorical(number.astype(str)).repeat(np.diff(firsts, append=len(people)))

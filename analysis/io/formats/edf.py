@@ -16,7 +16,7 @@ from gazemix.protocols.errors import GazemixError
 _NO_LIBRARY = 3  # The exit status of edf_to_asc where the library does not load.
 
 
-def read(raw: bytes, path: Path) -> Recording:
+def read(raw: bytes, path: Path, as_written: bool = False) -> Recording:
     """Read an EDF with the tracker's own times, pauses between recordings included."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "in.edf").write_bytes(raw)  # The library opens only ASCII names.
@@ -40,4 +40,4 @@ def read(raw: bytes, path: Path) -> Recording:
                 f"{path}: this EDF is cut short or damaged. Copy it from the tracker again, or rescue it with "
                 "`edf2asc -failsafe` and give the ASC."
             )
-        return replace(asc.read(Path(folder, "out.asc").read_bytes(), path), format="EyeLink EDF")
+        return replace(asc.read(Path(folder, "out.asc").read_bytes(), path, as_written), format="EyeLink EDF")

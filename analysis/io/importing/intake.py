@@ -10,23 +10,24 @@ import pandas as pd
 from gazemix.analysis.gaze.options import Hints, Reading
 from gazemix.analysis.gaze.recording import (
     EYES,
+    LABELS,
     Columns,
     Recording,
+    Size,
     as_columns,
     as_table,
     joined,
     rows_by,
     take,
 )
-from gazemix.analysis.io.formats.plain import write_samples
 from gazemix.analysis.io.importing.checks import with_checks
 from gazemix.analysis.io.importing.placing import Catalogue, variable
 from gazemix.analysis.io.importing.preview import preview_trial
 from gazemix.analysis.io.importing.trial_table import Areas, TrialTable
 from gazemix.analysis.io.importing.trials import find_trials
-from gazemix.analysis.io.importing.viewed import Viewed, condition_of, viewed_trials, why_not
+from gazemix.analysis.io.importing.viewed import Viewed, condition_of, require_times, viewed_trials, why_not
 from gazemix.analysis.io.output import write_csv
-from gazemix.analysis.io.recordings import read_recording
+from gazemix.analysis.io.recordings import read_recording, write_samples
 from gazemix.analysis.io.sessions import events_file
 from gazemix.analysis.plot.style import Image
 from gazemix.protocols import quality
@@ -54,6 +55,7 @@ class Intake:
     reading: Reading
     table: TrialTable | None = None
     areas: Areas = field(default_factory=dict)
+    timed: bool = True  # False once a recording turns out to give only the order of its fixations.
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,13 @@ class TakenIn:
 
 def take_in(files: Sequence[Path], intake: Intake, out: Path) -> list[TakenIn]:
     """Read the files of one recording, and write each of its participants' gaze in `out`."""
-    recording = read_session_files(files, replace(intake.reading, screen=intake.screen.size))
+    recording = read_session_files(files, intake.reading, intake.screen.size)
     _require_usable(recording, intake.screen)
+    if untimed := not recording.has_gaze and recording.fixations["onset_ms"].isna().any():
+        require_times(recording, intake.hints)
+        recording = _end_to_end(recording)
     catalogue, hints, notes = Catalogue(intake.pictures), intake.hints, list(recording.notes)
-    found = find_trials(recording, hints.start, notes)
+    found = find_trials(recording, hints, notes)
     if intake.table:
         found, hints = intake.table.complete(recording, found, catalogue), intake.table.adjust(hints)
     viewed = viewed_trials(recording, found, catalogue, intake.screen.size, hints)
@@ -94,25 +99,51 @@ def take_in(files: Sequence[Path], intake: Intake, out: Path) -> list[TakenIn]:
     gaze = _Gaze(recording, list(viewed[0].trial.labels))
     digest = file_hash(recording.path)
     return [
-        _part(gaze, digest, own, replace(intake, hints=hints), notes, out / f"{number}.csv")
+        _part(
+            gaze, digest, own, replace(intake, hints=hints, timed=not untimed), notes, out / f"{number}.csv"
+        )
         for number, own in enumerate(by_person.values())
     ]
 
 
-def read_session_files(files: Sequence[Path], reading: Reading) -> Recording:
-    """Join the eyes of a BIDS recording. Of other twins, such as an ASC and its EDF, take one with gaze."""
-    recording = read_recording(files[0], reading)
+def read_session_files(files: Sequence[Path], reading: Reading, screen: Size) -> Recording:
+    """Join the eyes of a BIDS recording. Of other twins, take one's samples, and if need be another's fixations."""
+    recording = read_recording(files[0], reading, screen)
     for file in files[1:]:
+        if recording.format != "BIDS" and recording.has_gaze and len(recording.fixations):
+            break
+        other = read_recording(file, reading, screen)
         if recording.format == "BIDS":
-            other = read_recording(file, reading)
             recording = replace(
                 recording,
                 samples=pd.concat([recording.samples, other.samples]).sort_values("t_ms", kind="stable"),
                 fixations=pd.concat([recording.fixations, other.fixations]),
             )
-        elif not recording.has_gaze:
-            recording = read_recording(file, reading)
+            continue
+        events, recording = (other, recording) if recording.has_gaze else (recording, other)
+        if recording.fixations.empty and set(LABELS) & set(events.fixations) == set(LABELS) & set(
+            recording.samples
+        ):
+            recording = replace(recording, fixations=events.fixations)
     return recording
+
+
+def _end_to_end(recording: Recording) -> Recording:
+    """Give fixations that have no start times a clock on which each follows the last at once."""
+    fixations, labels = recording.fixations, [name for name in LABELS if name in recording.fixations]
+    if fixations["duration_ms"].isna().any() or not recording.trials:
+        raise GazemixError(
+            f"{recording.path}: its fixations have no times. Export them with their starts or their durations, or "
+            "give the file to `gazemix fit`."
+        )
+    ends = fixations.groupby([*labels, "eye"], observed=True)["duration_ms"].cumsum()
+    fixations = fixations.assign(onset_ms=ends - fixations["duration_ms"], offset_ms=ends - 0.001)
+    lengths = {names: ends.to_numpy()[rows].max() for names, rows in rows_by(fixations, labels).items()}
+    trials = (
+        replace(t, onset_ms=0, offset_ms=lengths.get(tuple(t.labels.values()), 0) + 1)
+        for t in recording.trials
+    )
+    return replace(recording, fixations=fixations, trials=tuple(trials))
 
 
 def _require_usable(recording: Recording, screen: Screen) -> None:
@@ -120,18 +151,16 @@ def _require_usable(recording: Recording, screen: Screen) -> None:
     if (own := recording.screen_px) and own != screen.size:
         raise GazemixError(
             f"{path}: it was recorded on a screen of {own[0]} x {own[1]} pixels, but the study's has "
-            f"{screen.width_px} x {screen.height_px}. Correct [screen] in study.toml, or start another study."
+            f"{screen.width_px} x {screen.height_px}. Correct [screen] in study.toml, or start another study. "
+            f"If the file is wrong, give --screen {screen.width_px} {screen.height_px}."
         )
     if not recording.has_gaze and recording.fixations["x"].isna().all():
         raise GazemixError(" ".join([f"{path}: it holds no gaze on the screen.", *recording.notes]))
-    if not recording.has_gaze and recording.fixations["onset_ms"].isna().any():
-        raise GazemixError(
-            f"{path}: its fixations have no times. Export them with their starts, or give the file to `gazemix fit`."
-        )
-    if (
-        not recording.trials
-        and (back := np.flatnonzero(np.diff(recording.samples["t_ms"]) < -_PAUSE_MS)).size
-    ):
+    recording.require_pixels()
+    back = np.flatnonzero(np.diff(recording.samples["t_ms"]) < -_PAUSE_MS)
+    for labels in (recording.samples[name].array.codes for name in LABELS if name in recording.samples):
+        back = back[labels[back] == labels[back + 1]]
+    if back.size and not recording.trials:
         raise GazemixError(
             f"{path}: the clock starts again after {recording.samples['t_ms'].iloc[back[0]]:.0f} ms, as where "
             "sessions were joined. Give each session as a file of its own, or add a column 'trial'."
@@ -249,6 +278,7 @@ def _record(number: int, viewed: Viewed, intake: Intake, path: Path) -> ViewingT
         onset_ms=trial.onset_ms,
         offset_ms=trial.offset_ms,
         duration_s=(trial.offset_ms - trial.onset_ms) / 1000,
+        timed=intake.timed,
         variables=dict(trial.variables),
         areas=tuple(
             Area(name=name, polygon=(corners - (left, top)).round(2).tolist()) for name, corners in areas

@@ -88,11 +88,12 @@ class TrialTable:
                 "trials. Add a column 'trial' that counts them from 1."
             )
         paired, seen = [], set()
+        labelled = len({each.trial.labels.get("trial") for each in trials}) == len(trials)
         for number, each in enumerate(trials, 1):
             name = (
                 each.trial.variables.get("TRIALID", "")
                 if column == "TRIALID"
-                else each.trial.labels.get("trial", str(number))
+                else (labelled and each.trial.labels.get("trial")) or str(number)
             )
             seen.add(name)
             absent = replace(each, trial=replace(each.trial, problem=f"not in {self.path.name}"))

@@ -2,23 +2,30 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from gazemix.analysis.gaze.recording import Recording, Trial
-from gazemix.analysis.io.importing.messages import Said
+from gazemix.analysis.gaze.options import TRIAL_START, Hints
+from gazemix.analysis.gaze.recording import LABELS, Recording, Shown, Trial, rows_by
+from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.io.importing.messages import PICTURE_FILE, Begin, Message, Said, share_out
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.text import key
 
-Message = tuple[float, str]
+State = tuple[float, str, str]  # A time, the value that a column then takes, and the column.
 
 _TRIAL_MARKS = (
     re.compile(r"\bTRIALID\b\s*(.*)"),
-    re.compile(r"(?i)^(?:start[_ ]trial|trial[_ ]start)\b\s*(.*)"),
+    re.compile(r"(?i)^(?:start[_ ]trial|trial[_ ]start)(?:\b|_(?=\d))\s*(.*)"),
 )
 _BROKEN_OFF = re.compile(r"(?i)TRIAL[_ ](?:ABORTED|REPEATED|SKIPPED|ERROR|RECYCLED)\s*$|TRIAL_RESULT\s+-1\b")
+_LOST = re.compile(r"ERROR MESSAGES LOST (\d{1,9})")
 CUT_SHORT = "the recording ends in this trial"
 TOGETHER_MS = 200  # Messages as close as this describe one change of the screen.
 
@@ -27,7 +34,8 @@ TOGETHER_MS = 200  # Messages as close as this describe one change of the screen
 class Found:
     """A trial from its first to its last moment, with all that was said in it.
 
-    A `timed` one is already just the time for which its picture was shown.
+    A `timed` one is already just the time for which its picture was shown. A change in an export's column stands
+    among the messages as COLUMN=VALUE.
     """
 
     trial: Trial
@@ -36,38 +44,159 @@ class Found:
     timed: bool = False
 
 
-def find_trials(recording: Recording, start: str | None, notes: list[str]) -> list[Found]:
-    """Take the trials from an export's columns, or else from TRIALID, the `start` message or the blocks."""
-    if recording.trials:
-        return [
-            Found(trial, messages_during(recording, trial), timed=bool(trial.shown))
-            for trial in recording.trials
-        ]
-    messages = _pairs(recording.messages)
-    begins = _begins(messages, recording, start)
-    last_ms = recording.span_ms[1]
-    labels: list[str] = []
-    found, missing = [], []
-    for number, own in enumerate(_share(messages, begins)):
-        said = Said(recording.path.parent, labels)
-        for message in own:
-            said.hear(*message)
-        if not number:
-            continue
-        missing += said.missing_files
-        _, first_ms, name = begins[number - 1]
-        next_ms = begins[number][1] if number < len(begins) and begins[number][1] > first_ms else math.inf
-        onset_ms, offset_ms, problem = _recorded(recording.blocks, first_ms, next_ms, last_ms)
-        if any(_BROKEN_OFF.match(text) for _, text in own):
-            problem = "broken off"
-        variables = ({"TRIALID": name} if name else {}) | said.variables
-        trial = Trial(
-            str(number), onset_ms, offset_ms, {}, tuple(said.shown), variables, tuple(said.areas), problem
-        )
-        found.append(Found(trial, own, tuple(said.cleared_ms)))
-    if missing:
+def find_trials(recording: Recording, hints: Hints | None, notes: list[str]) -> list[Found]:
+    """Take the trials from an export's columns, or else from TRIALID, the `start` message, pictures or the blocks."""
+    search = _TrialSearch(recording, hints or Hints())
+    found = [each for span in search.spans for each in search.within(span)]
+    if missing := search.missing_files:
         notes.append(f"{len(set(missing))} files that its messages name are missing, such as {missing[0]}.")
     return found
+
+
+class _TrialSearch:
+    """Looks for trials within spans: the trials that columns mark, or else each person's whole recording."""
+
+    def __init__(self, recording: Recording, hints: Hints) -> None:
+        self.recording, self.hints = recording, hints
+        self.missing_files: list[str] = []
+        self._gaze = recording.samples if len(recording.samples) else recording.fixations
+        self._labels = [name for name in LABELS if name in self._gaze]
+        self._said = [_by_labels(table, self._labels) for table in (recording.messages, recording.states)]
+        self._counts: Counter[str | None] = Counter()
+
+    @cached_property
+    def spans(self) -> Sequence[Trial]:
+        if self.recording.trials or not self._labels:
+            return self.recording.trials or [Trial("", *self.recording.span_ms)]
+        named = (dict(zip(self._labels, names, strict=True)) for names in self._rows)
+        return [Trial("", (times := self._times(labels)).min(), times.max(), labels) for labels in named]
+
+    def within(self, span: Trial) -> Iterator[Found]:
+        labels = tuple(span.labels.values())
+        messages, states = (groups.get(labels, []) for groups in self._said)
+        if span.shown or self._sharing[labels] > 1:
+            messages = [m for m in messages if span.onset_ms - TOGETHER_MS <= m[0] <= span.offset_ms]
+            states = [state for state in states if span.onset_ms <= state[0] <= span.offset_ms]
+        begins = self._begins(span, messages, states)
+        if span.name and len(begins) < 2:
+            yield self._heard(span, messages, states, Said(self.recording.path.parent, []))
+            return
+        try:
+            before, *shared = share_out(messages, begins, self.recording.blocks, self.hints.variables)
+        except GazemixError as error:
+            raise GazemixError(f"{self.recording.path}: {error}") from None
+        session = Said(self.recording.path.parent, [])
+        for message in before:
+            session.hear(*message)
+        # What is logged once, before any trial, holds for them all.
+        later = {name for own in shared for _, text in own if (name := Said.variable_in(text))}
+        variables = dict(span.variables) | {n: v for n, v in session.variables.items() if n not in later}
+        for number, (own, (_, first_ms, name)) in enumerate(zip(shared, begins, strict=True), 1):
+            next_ms = begins[number][1] if number < len(begins) and begins[number][1] > first_ms else math.inf
+            onset_ms, offset_ms, problem = _recorded(self.recording.blocks, first_ms, next_ms, span.offset_ms)
+            if not self.recording.blocks and offset_ms == next_ms:
+                offset_ms = self._last_before(span, first_ms, next_ms)
+            self._counts[person := span.labels.get("participant")] += 1
+            trial = replace(span, name=str(self._counts[person]), onset_ms=onset_ms, offset_ms=offset_ms)
+            trial = replace(trial, variables=({"TRIALID": name} if name else {}) | variables, problem=problem)
+            so_far = [state for state in states if state[0] < next_ms]
+            yield replace(self._heard(trial, own, so_far, Said(session.folder, session.labels)), timed=False)
+
+    def _begins(self, span: Trial, messages: list[Message], states: list[State]) -> list[Begin]:
+        for mark in _TRIAL_MARKS:
+            if marked := [
+                (i, t, found[1]) for i, (t, text) in enumerate(messages) if (found := mark.search(text))
+            ]:
+                return list(marked)
+        start = self.hints.start if self.hints.start != TRIAL_START else None
+        said = _with_states(messages, states)
+        times = [t_ms for t_ms, value, name in states if value and self._names_pictures(name)]
+        times = times or [t_ms for t_ms, text in said if start and marks(text, start)]
+        times = times or [block_start for block_start, _ in self.recording.blocks]
+        if not times and not span.shown and self._trials_of[span.labels.get("participant")] == 1:
+            pictures = [(t_ms, found[0]) for t_ms, text in said if (found := PICTURE_FILE.search(text))]
+            times = [t for i, (t, file) in enumerate(pictures) if not i or file != pictures[i - 1][1]]
+        return [(None, t_ms, "") for t_ms in sorted(set(times)) or [span.onset_ms]]
+
+    def _heard(self, trial: Trial, messages: list[Message], states: list[State], said: Said) -> Found:
+        """Add to a trial what its messages say, and the values that the columns had in it."""
+        for message in messages:
+            said.hear(*message)
+        self.missing_files += said.missing_files
+        standing = {state[2]: state for state in states if state[0] <= trial.onset_ms}
+        states = [*standing.values(), *(state for state in states if state[0] > trial.onset_ms)]
+        values: dict[str, set[str]] = {}
+        pictured = set()
+        for t_ms, value, name in states:
+            values.setdefault(name, set()).update(filter(None, [value]))
+            if name in pictured:
+                said.cleared_ms.append(t_ms)
+            if value and (self._names_pictures(name) or PICTURE_FILE.search(value)):
+                said.shown.append(Shown(value, t_ms=t_ms))
+                pictured.add(name)
+        steady = {name: own.pop() for name, own in values.items() if len(own) == 1}
+        problem = trial.problem
+        if any(_BROKEN_OFF.match(text) for _, text in messages):
+            problem = "broken off"
+        lost = sum(int(found[1]) for _, text in messages if (found := _LOST.match(text)))
+        if lost and not self.hints.keep_incomplete:
+            problem = problem or f"the tracker lost {lost} of its messages (see --keep-incomplete)"
+        variables = steady | dict(trial.variables) | said.variables
+        heard = replace(
+            trial, shown=trial.shown or tuple(said.shown), variables=variables, areas=tuple(said.areas)
+        )
+        during = _with_states(messages, [state for state in states if state[0] >= trial.onset_ms])
+        return Found(replace(heard, problem=problem), during, tuple(said.cleared_ms), timed=bool(trial.shown))
+
+    def _names_pictures(self, column: str) -> bool:
+        return key(column) == key(self.hints.picture or "")
+
+    def _last_before(self, span: Trial, first_ms: float, next_ms: float) -> float:
+        """Return where a trial's gaze ends, if the recording paused before the next trial."""
+        times = self._times(dict(span.labels))
+        last_ms = float(times[max(0, int(np.searchsorted(times, next_ms)) - 1)])
+        return last_ms if first_ms < last_ms < next_ms - TOGETHER_MS else next_ms
+
+    def _times(self, labels: dict[str, str]) -> Floats:
+        rows = self._rows.get(tuple(labels.values()), slice(None))
+        if isinstance(rows, np.ndarray) and rows[-1] - rows[0] + 1 == len(rows):
+            rows = slice(rows[0], rows[-1] + 1)
+        if "t_ms" in self._gaze:
+            return self._gaze["t_ms"].to_numpy()[rows]
+        return np.sort(self._gaze[["onset_ms", "offset_ms"]].to_numpy()[rows], axis=None)
+
+    @cached_property
+    def _rows(self) -> dict:
+        return rows_by(self._gaze, self._labels)
+
+    @cached_property
+    def _sharing(self) -> Counter[tuple[str, ...]]:
+        return Counter(tuple(span.labels.values()) for span in self.spans)
+
+    @cached_property
+    def _trials_of(self) -> Counter[str | None]:
+        return Counter(span.labels.get("participant") for span in self.spans)
+
+
+def _by_labels(table: pd.DataFrame, labels: list[str]) -> dict[tuple[str, ...], list]:
+    """Return the messages or the states that bear each set of labels."""
+    if table.empty:
+        return {}
+    if "name" in table:
+        table = table.sort_values("t_ms", kind="stable")
+    rows = np.empty(len(table), object)
+    rows[:] = list(
+        zip(*(table[name].tolist() for name in ("t_ms", "text", "name") if name in table), strict=True)
+    )
+    return {names: rows[own].tolist() for names, own in rows_by(table, labels).items()}
+
+
+def _with_states(messages: list[Message], states: list[State]) -> list[Message]:
+    if not states:
+        return messages
+    known = set(messages)
+    changes = [(t_ms, f"{name}={value}") for t_ms, value, name in states if (t_ms, value) not in known]
+    return sorted([*messages, *changes], key=lambda message: message[0])
 
 
 def _recorded(
@@ -77,6 +206,8 @@ def _recorded(
     own = [(start, end) for start, end in blocks if start < next_ms and not end <= first_ms]
     # The last trial's block may run on for a moment into this one.
     own = [(start, end) for start, end in own if start >= first_ms or not end < first_ms + 1000] or own
+    # And the next trial's block may begin a moment before its mark.
+    own = [(start, end) for start, end in own if end <= next_ms or start < next_ms - 1000] or own
     if not own:
         return first_ms, min(next_ms, last_ms), "nothing was recorded" if blocks else ""
     unended = math.isnan(end_ms := own[-1][1])
@@ -90,54 +221,13 @@ def matches(text: str, pattern: str) -> bool:
     return text == pattern or fnmatchcase(text, pattern) or fnmatchcase(text, f"{pattern}[ \t:=]*")
 
 
+def marks(text: str, pattern: str) -> bool:
+    """Like `matches`, but the value of COLUMN=VALUE will do."""
+    return matches(text, pattern) or ("=" in text and matches(text.partition("=")[2], pattern))
+
+
 def messages_during(recording: Recording, trial: Trial) -> list[Message]:
     """Return the messages that bear a trial's labels and fall in its time."""
     own = recording.messages
-    if own.empty:
-        return []
     own = own[own["t_ms"].between(trial.onset_ms - TOGETHER_MS, trial.offset_ms)]
-    for name in trial.labels.keys() & set(own):
-        own = own[own[name] == trial.labels[name]]
-    return _pairs(own)
-
-
-def _pairs(messages: pd.DataFrame) -> list[Message]:
-    return list(zip(messages["t_ms"].tolist(), messages["text"].tolist(), strict=True))
-
-
-def _begins(
-    messages: list[Message], recording: Recording, start: str | None
-) -> list[tuple[int | None, float, str]]:
-    """Return each trial's first message if it has a mark of its own, its first time, and its name."""
-    for mark in _TRIAL_MARKS:
-        marked = [(i, t, found[1]) for i, (t, text) in enumerate(messages) if (found := mark.search(text))]
-        if marked:
-            return list(marked)
-    times = [t_ms for t_ms, text in messages if start and matches(text, start)]
-    times = times or [block_start for block_start, _ in recording.blocks]
-    return [(None, t_ms, "") for t_ms in times or recording.span_ms[:1]]
-
-
-def _share(messages: list[Message], begins: list[tuple[int | None, float, str]]) -> list[list[Message]]:
-    """Share the messages out: first those before any trial, then each trial's."""
-    if not begins:
-        return []
-    if begins[0][0] is not None:
-        owners = np.searchsorted(
-            [first for first, _, _ in begins if first is not None], range(len(messages)), "right"
-        )
-    else:
-        owners = np.searchsorted([t_ms for _, t_ms, _ in begins], [t_ms for t_ms, _ in messages], "right")
-        # A program that describes its first trial before starting it does so for every trial.
-        kinds = [_kind(text) for _, text in messages]
-        early = {kind for kind, owner in zip(kinds, owners, strict=True) if kind and not owner}
-        owners = np.minimum(owners + np.array([kind in early for kind in kinds], int), len(begins))
-    shared: list[list[Message]] = [[] for _ in range(len(begins) + 1)]
-    for message, owner in zip(messages, owners, strict=True):
-        shared[owner].append(message)
-    return shared
-
-
-def _kind(text: str) -> str:
-    found = re.match(r"(?:!V\s+)?(IMGLOAD|IAREA|DRAW_LIST|TRIAL_VAR_DATA|(?:TRIAL_VAR|var)\s+\S+)", text)
-    return found[1] if found else ""
+    return _by_labels(own, list(trial.labels)).get(tuple(trial.labels.values()), [])

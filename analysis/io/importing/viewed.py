@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gazemix.analysis.gaze.options import Hints
-from gazemix.analysis.gaze.recording import Recording, Size, Trial, session_name
-from gazemix.analysis.io.importing.exposure import exposure
+from gazemix.analysis.gaze.recording import Recording, Size, Trial, names_participant, session_name
+from gazemix.analysis.io.importing.exposure import exposure, require_one_reading
 from gazemix.analysis.io.importing.messages import PICTURE_FILE
 from gazemix.analysis.io.importing.placing import (
     Box,
@@ -18,10 +18,10 @@ from gazemix.analysis.io.importing.placing import (
     variable,
 )
 from gazemix.analysis.io.importing.trials import Found
+from gazemix.protocols.changes import listed
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.text import canonical, key
 
-_PARTICIPANT_VARIABLES = ("participant", "participant_id", "subject", "subject_id", "subject_nr", "subj")
 _CONDITION_VARIABLES = ("condition", "task", "question", "trial_type")
 _PRACTICE = re.compile(r"prac(tice|tise)?(_.*|\d+|trials?)?|training|warm_?up")
 _PRACTICE_FLAG = re.compile(
@@ -46,25 +46,45 @@ def viewed_trials(
     recording: Recording, found: Sequence[Found], catalogue: Catalogue, screen: Size | None, hints: Hints
 ) -> list[Viewed]:
     """Work out a recording's trials. With no `screen`, a picture that the file does not place fills it."""
+    if not recording.fractions:
+        recording.require_pixels()
     trials = [each.trial for each in found]
+    require_times(recording, hints)
     for option, name in _named_variables(hints) if trials else ():
         require_variable(trials, name, option, recording.path)
-    viewed = []
+    viewed, exposures = [], []
     choices = choose_pictures(trials, catalogue, hints.picture)
     people, unwanted = _participants(recording, trials, hints), _unwanted(trials, hints)
     catalogue.require_distinct(
         (choice.text for choice, why in zip(choices, unwanted, strict=True) if not why), recording.path
     )
     for each, choice, who, why in zip(found, choices, people, unwanted, strict=True):
-        trial, marks = exposure(each, choice.shown.t_ms, hints)
-        trial = replace(trial, problem=why or trial.problem or choice.problem)
+        timed = exposure(each, choice.shown.t_ms, hints)
+        trial = replace(timed.trial, problem=why or timed.trial.problem or choice.problem)
+        exposures.append(replace(timed, trial=trial))
         if choice.picture is None:
             viewed.append(Viewed(who, trial))
             continue
         box = place(choice, catalogue, screen or catalogue.size(choice.picture), hints.layout)
         placed = bool(hints.layout or choice.shown.anchor not in (None, "fit"))
-        viewed.append(Viewed(who, trial, choice.picture, box, placed, marks))
+        viewed.append(Viewed(who, trial, choice.picture, box, placed, timed.marks))
+    require_one_reading(exposures, recording.path)
     return viewed
+
+
+def require_times(recording: Recording, hints: Hints) -> None:
+    """Refuse to cut a window out of fixations that have no start times."""
+    if hints.exposure_s and recording.fixations["onset_ms"].isna().any():
+        raise GazemixError(f"{recording.path}: its fixations have no start times, so leave out --exposure-s.")
+
+
+def describe_window(seconds: Iterable[float], marks: Iterable[str]) -> str:
+    """Say how long the pictures were up, and what showed that."""
+    if not (known := [each for each in seconds if each == each]):
+        return "The fixations have no start times, so all of each trial's are taken, in their order."
+    span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(known), max(known))))
+    how = listed(dict.fromkeys(f"from {mark}" for mark in marks), 3)
+    return f"Exposures last {span} s, {how}. See --start and --end."
 
 
 def condition_of(trial: Trial, hints: Hints) -> str:
@@ -112,15 +132,16 @@ def _participants(recording: Recording, trials: list[Trial], hints: Hints) -> li
         return [(last := name or last) for name in told]
     if any("participant" in trial.labels for trial in trials):
         return [trial.labels["participant"] or own for trial in trials]
-    for name in (*_PARTICIPANT_VARIABLES, "Session_Name_"):
+    telling = sorted(
+        {name for trial in trials for name in trial.variables if names_participant(name)}, key=key
+    )
+    for name in (*telling, "Session_Name_"):
         if len(ids := sorted({value for trial in trials if (value := variable(trial, name))})) > 1:
             raise GazemixError(
                 f"{recording.path}: it holds several sessions: {name} is {' and '.join(ids[:3])}. If they are "
                 f"different people, give --participant {name}. If not, give --participant file."
             )
-    return [next(filter(None, (variable(trial, *_PARTICIPANT_VARIABLES) for trial in trials)), own)] * len(
-        trials
-    )
+    return [next(filter(None, (variable(trial, *telling) for trial in trials)), own)] * len(trials)
 
 
 def _unwanted(trials: list[Trial], hints: Hints) -> list[str]:

@@ -24,9 +24,8 @@ def command(
     out
         The folder for samples.csv, fixations.csv and messages.csv.
     """
-    from gazemix.analysis.io.formats.plain import write_samples
     from gazemix.analysis.io.output import staged, write_csv
-    from gazemix.analysis.io.recordings import read_recording
+    from gazemix.analysis.io.recordings import read_recording, write_samples
     from gazemix.protocols.progress import notify
 
     recording = read_recording(file, reading or Reading())

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazemix.analysis.io.importing.intake import TakenIn
+from gazemix.analysis.io.importing.viewed import describe_window
 from gazemix.analysis.io.output import staged
 from gazemix.analysis.report.page import Bullets, Gallery, Section, Table, Text, write_page
 from gazemix.protocols.changes import listed
@@ -24,10 +25,8 @@ def findings(parts: Sequence[TakenIn]) -> Iterator[str]:
         return
     people, pictures = {part.participant for part in parts}, {trial.picture for trial in trials}
     yield f"Trials: {len(trials):,}. Participants: {len(people):,}. Pictures: {len(pictures):,}."
-    seconds = pd.Series([trial.duration_s for trial in trials])
-    marks = listed(dict.fromkeys(f"from {mark}" for part in parts for mark in part.timing), 3)
-    span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (seconds.min(), seconds.max())))
-    yield f"Exposures last {span} s, {marks}. See --start and --end."
+    seconds = (trial.duration_s or 0 for trial in trials if trial.timed)
+    yield describe_window(seconds, (mark for part in parts for mark in part.timing))
     if any(trial.question for trial in trials):
         counts = Counter(trial.question or FREE_VIEWING for trial in trials)
         yield f"Conditions: {listed(f'{name} ({n})' for name, n in sorted(counts.items()))}."

@@ -121,17 +121,19 @@ def _pictures_below(images: Path, study_folder: Path) -> dict[str, Path]:
 
 
 def _recorded_screen(files: Iterable[Path], reading: Reading) -> Size:
-    """Return the screen of the first recording that can be read."""
-    errors = []
+    """Return the screen that the first recordings give. Of a session's two files, only one may."""
+    errors, silent = [], []
     for file in files:
         try:
-            size = read_recording(file, reading).screen_px
+            if size := read_recording(file, reading).screen_px:
+                return size
+            silent.append(file)
         except GazemixError as error:
             errors.append(error)
-            continue
-        if size:
-            return size
-        raise GazemixError(
-            f"{file}: it does not give the screen's pixels. Add them, as in --screen 1920 1080."
-        )
-    raise errors[0]
+        if len(silent) == 2:
+            break
+    if not silent:
+        raise errors[0]
+    raise GazemixError(
+        f"{silent[0]}: it does not give the screen's pixels. Add them, as in --screen 1920 1080."
+    )

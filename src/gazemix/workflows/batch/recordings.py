@@ -19,7 +19,12 @@ from gazemix.protocols.progress import notify
 from gazemix.protocols.study.gaze import Detection
 
 # A folder's recordings are those of the first kind that it holds. Logs and trial lists lie beside them.
-_KINDS = (r".*(\.edf|\.asc|_recording-eye\w+_physio\.tsv)(\.gz)?", r".*\.(tsv|csv|txt|xlsx?)(\.gz)?")
+_KINDS = (
+    r".*(\.edf|\.asc|_recording-eye\w+_physio\.tsv)(\.gz)?",
+    r"(.*\.(hdf5|gazedata)|.*[ _]samples\.txt|.* events\.txt|(gaze_positions|fixations)_on_surface_.*\.csv)(\.gz)?",
+    r".*\.(tsv|csv|txt|xlsx?)(\.gz)?",
+    r".*\.json(\.gz)?",
+)
 
 
 def find_recordings(paths: Sequence[Path], passing_over: Sequence[Path] = ()) -> list[Path]:

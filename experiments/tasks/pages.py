@@ -92,9 +92,9 @@ def _closing_answer(state: SessionState, stage: Stage, question: ClosingQuestion
         return _typed(state, stage, asked)
     step = min(0.08, 0.5 / len(question.choices))
     rows = [0.36 + step * index for index in range(len(question.choices))]
-    labels = (Label(text, 0.5, y, 0.4, step) for text, y in zip(question.choices, rows, strict=True))
+    labels = (Label(text, 0.52, y, 0.3, step) for text, y in zip(question.choices, rows, strict=True))
     scene = Scene(stage.blank.background, labels=(asked, *labels))
-    picked = stage.retried(partial(_pick, state, stage, scene, [(0.27, y) for y in rows], 1.0))
+    picked = stage.retried(partial(_pick, state, stage, scene, [(0.34, y) for y in rows], 1.0))
     return question.choices[picked.number - 1]
 
 

@@ -56,7 +56,13 @@ def judgments(sessions: Sequence[Session]) -> pd.DataFrame:
     """Return a row for each rating, warm-up trials aside. Poor gaze does not cost a trial its rating."""
     rows = [
         (
-            *(s.participant, s.header.group, s.trial_number(t.trial), t.picture, t.question),
+            *(
+                s.participant,
+                s.header.group,
+                s.trial_number(t.trial),
+                " | ".join(sorted(t.pictures)),
+                t.question,
+            ),
             *(t.rating, t.rt_s, t.already_seen, bool(s.header.seen_in_bubbles)),
         )
         for s in sessions
@@ -120,7 +126,11 @@ class Responses:
     @property
     def answers(self) -> pd.DataFrame:
         """The trials in which something was asked, or a plug-in measured something."""
-        return self.trials[self.trials["asked"]].drop(columns="asked") if len(self.trials) else self.trials
+        asked = self.trials[self.trials["asked"]]
+        unused = [
+            name for name in self.conditions if name not in (*_KEYS, *_ANSWERED) and asked[name].isna().all()
+        ]
+        return asked.drop(columns=["asked", *unused])
 
     def by_participant(self) -> pd.DataFrame:
         """Return each participant's measures in each question: over all its trials, and by each condition."""

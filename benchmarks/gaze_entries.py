@@ -69,6 +69,21 @@ def entries() -> list[EntryPoint]:
         EntryPoint("detect_fixations()", "seconds", _SECONDS, _table, _detect),
         EntryPoint("import", "recordings", _PEOPLE, write_recordings, lambda _: IMPORT),
         EntryPoint(
+            "import_recordings()",
+            "recordings",
+            _PEOPLE,
+            write_recordings,
+            lambda f: partial(
+                gazemix.import_recordings,
+                f / "study",
+                f / "raw",
+                images=f / "pictures",
+                width_cm=53,
+                distance_cm=63,
+                replace=True,
+            ),
+        ),
+        EntryPoint(
             "export bids", "sessions", _PEOPLE, _study, lambda _: ["export", "bids", "study", "dataset"]
         ),
         EntryPoint("export events", "seconds", _SECONDS, _recording, lambda _: events.split()),

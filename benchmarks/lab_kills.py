@@ -20,14 +20,32 @@ import pytest
 
 from gazemix.cli import main
 from gazemix.protocols.log import read_session
-from gazemix.protocols.records import BubblesTrial, ViewingTrial
+from gazemix.protocols.records import Answer, BubblesTrial, ViewingTrial
 from gazemix.protocols.samples import read_samples
 from gazemix.workflows.lab.new import new_study
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+from support.fake_eyelink import NAME
 from support.lab import Lab
+from support.studies import configure
 
-KILLS = {"bubbles": 140, "viewing": 60}
+# For each protocol and task, how many kills.
+KILLS = {
+    ("paper", "bubbles"): 40,
+    ("paper", "viewing"): 20,
+    **{(name, "viewing"): 28 for name in ("blocks", "memory", "search", "preference")},
+    ("emotions", "bubbles"): 28,
+}
+_TIMED = {
+    "gaze_file",
+    "dot_onset_ms",
+    "onset_ms",
+    "offset_ms",
+    "calibration",
+    "already_seen",
+    "dot_offset_deg",
+}
+_TIMED |= {"response_s", "rt_s", "duration_s", "loss"}
 _SHOWN, _FINISHED = range(2)
 
 
@@ -36,15 +54,16 @@ def _sit(folder: Path, task: str, participant: str, calls: int, witness: Any) ->
 
     `witness` holds what the participant has been through, whatever the log says.
     """
+    text = (folder / "study.toml").read_text("utf-8")
     lab = Lab(folder, lambda *arguments: main(list(map(str, arguments))), pytest.MonkeyPatch())
-    lab.configure("bubbles", trials=320)
-    lab.configure("viewing", exposure_s=4, warm_up='[{ picture = "warm-up-*", question = "quality" }]')
+    (folder / "study.toml").write_text(text, "utf-8")  # The tests' lab would shorten the study.
+    lab.configure("tracker", address=f'"{NAME}"')
     see, latest = lab.person.see, 0
 
     def watch(scene: Any, time_s: float) -> object:
         nonlocal latest
-        if scene.panels:
-            witness[_SHOWN] = latest = scene.subject.number
+        if scene.onset and scene.onset.event == "stimulus":
+            witness[_SHOWN] = latest = scene.onset.trial
         elif latest and (scene.dot or scene.keys == ("space",)):
             witness[_FINISHED] = latest
         return see(scene, time_s)
@@ -68,15 +87,19 @@ def _trials(log: Path) -> list[Any]:
     return [record for record in records if isinstance(record, BubblesTrial | ViewingTrial)]
 
 
-def _session(root: Path, task: str, participant: str, rng: np.random.Generator, tally: Counter[str]) -> None:
+def _answers(log: Path) -> list[Answer]:
+    return read_session(log).select(Answer) if log.exists() else []
+
+
+def _session(
+    root: Path, task: str, participant: str, kills: int, rng: np.random.Generator, tally: Counter[str]
+) -> None:
     twin, log = (root / name / "data" / participant / f"{task}.jsonl" for name in ("unbroken", "killed"))
     whole = _sit(root / "unbroken", task, participant, 0, [0, 0])
     witness, cut_short = multiprocessing.Array("i", 2, lock=False), set()
-    while len(_trials(log)) < len(_trials(twin)):
+    while len(_trials(log)) < len(_trials(twin)) or _answers(log) != _answers(twin):
         calls = (
-            int(rng.integers(1, whole // 2 if task == "bubbles" else whole))
-            if tally["kills"] < KILLS[task]
-            else 0
+            int(rng.integers(1, whole // 2 if task == "bubbles" else whole)) if tally["kills"] < kills else 0
         )
         process = multiprocessing.Process(
             target=_sit, args=(root / "killed", task, participant, calls, witness)
@@ -96,22 +119,32 @@ def _session(root: Path, task: str, participant: str, rng: np.random.Generator, 
             tally["unlike the unbroken session's"] += trial != unbroken
         else:
             times = read_samples(log.with_name(trial.gaze_file))["t_ms"]
-            tally["unlike the unbroken session's"] += trial.picture != unbroken.picture
+            tally["unlike the unbroken session's"] += trial.model_dump(exclude=_TIMED) != unbroken.model_dump(
+                exclude=_TIMED
+            )
             tally["with gaze missing"] += trial.loss > 0 or times[-1] < trial.offset_ms
             tally["seen twice but not marked"] += trial.trial in cut_short and not trial.already_seen
 
 
 def kill_sessions() -> None:
     rng = np.random.default_rng(0)
-    for task, kills in KILLS.items():
+    for (protocol, task), kills in KILLS.items():
         with tempfile.TemporaryDirectory() as folder:
             root, tally = Path(folder), Counter[str]()
-            shutil.copytree(new_study(root / "unbroken").parent, root / "killed")
+            study = new_study(root / "unbroken", protocol).parent
+            configure(study, "pages", consent='"Do you agree?"')
+            configure(
+                study, "pages.questionnaire", tired='{ ask = "Tired?", points = 5 }', why='{ ask = "Why?" }'
+            )
+            shutil.copytree(study, root / "killed")
             for number in count(1):
-                _session(root, task, f"p{number}", rng, tally)
+                _session(root, task, f"p{number}", kills, rng, tally)
                 if tally["kills"] >= kills:
                     break
-        print(f"{task}: " + "; ".join(f"{name}: {number}" for name, number in tally.items()), flush=True)
+        print(
+            f"{protocol}, {task}: " + "; ".join(f"{name}: {number}" for name, number in tally.items()),
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

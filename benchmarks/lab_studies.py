@@ -1,11 +1,16 @@
 """Studies of a given size for the lab's benchmarks."""
 
 import re
+import shutil
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from gazemix.protocols.log import read_session, spare_name
+from gazemix.protocols.register import open_roster
+from gazemix.protocols.roster import Assigned
 from gazemix.protocols.study.loading import load_study
 from gazemix.workflows.lab.new import new_study
 from gazemix.workflows.planning.simulate import simulate_study
@@ -27,11 +32,36 @@ def filled_study(folder: Path, sessions: int) -> None:
     sized_study(folder, 16)
     simulate_study(study := load_study(folder), 1)
     logs = sorted(study.data.glob("simulated/*/*.jsonl"))
+    roster = open_roster(study, "participants")
     for number in range(sessions):
         log, participant = logs[number % len(logs)], f"P{number + 1}"
         (study.data / participant).mkdir()
         text = log.read_text("utf-8").replace(log.parent.name, participant, 1)
         (study.data / participant / log.name).write_text(text, "utf-8")
+        header = read_session(study.data / participant / log.name).header
+        about = {
+            "task": header.task,
+            "folder": participant,
+            "participant": participant,
+            "session": header.session,
+        }
+        roster.add(
+            Assigned(**about, group=header.group, order=header.order, answers={}), study.data / participant
+        )
+        shutil.copyfile(study.data / participant / log.name, study.data / participant / spare_name(log.name))
+
+
+def simulated_study(folder: Path, sessions: int) -> None:
+    sized_study(folder, sessions)
+    simulate_study(load_study(folder))
+
+
+def tabled_study(folder: Path, rows: int) -> None:
+    """Write the search design with this many rows in its table."""
+    head, *lines = (
+        (table := new_study(folder, "search").with_name("trials.csv")).read_text("utf-8").splitlines()
+    )
+    table.write_text("\n".join([head, *islice(cycle(lines), rows), ""]), "utf-8")
 
 
 def paired_study(folder: Path, pairs: int) -> None:

@@ -41,7 +41,6 @@ class StudyMap:
     summary: dict[str, Any]
     blocks: list[Block]
     methods: str
-    speed_alone: bool = False
 
 
 def conditions_in(sessions: Sequence[Session]) -> list[tuple[str, str]]:

@@ -127,4 +127,9 @@ def _by_case(names: Collection[str]) -> dict[str, str]:
 
 
 def _filled(cell: str | float) -> bool:
-    return not math.isnan(cell) if isinstance(cell, float) else cell != ""
+    """Tell whether a cell says something. R and spreadsheets have their own words for an empty one."""
+    return (
+        not math.isnan(cell)
+        if isinstance(cell, float)
+        else cell not in ("", "NA", "NaN", "n/a", "N/A", "#N/A")
+    )

@@ -1,11 +1,7 @@
 """The BIDS export passes the official validator, and reads back as the gaze that went in."""
 
 import json
-import os
 import shutil
-import subprocess
-import sysconfig
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,17 +12,9 @@ from gazemix.cli import main
 from gazemix.protocols.log import read_session
 from gazemix.protocols.records import BubblesTrial
 from gazemix.protocols.samples import read_samples
+from support.bids import validator_errors
 from support.recordings import block, scanpath, trial, write_asc
 from support.studies import configure
-
-
-def validator_errors(folder):
-    program = Path(sysconfig.get_path("scripts"), "bids-validator-deno")
-    offline = os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
-    done = subprocess.run([program, folder, "--json"], capture_output=True, env=offline, check=False)
-    report = json.loads(done.stdout)
-    assert report["summary"]["totalFiles"] > 10
-    return [issue for issue in report["issues"]["issues"] if issue["severity"] == "error"]
 
 
 def physio(folder):

@@ -1,81 +1,121 @@
-"""How often intervals cover the truth, and null contrasts come out significant, in studies of 10 people.
+"""How often intervals cover the truth, for simulated people who do not follow the fitted model.
 
-python -m benchmarks.mixture_coverage [STUDIES]
+python -m benchmarks.mixture_coverage [STUDIES] [WORDS OF THE CASES TO RUN]
 """
 
+import logging
 import sys
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from gazemix.analysis.mixture.contrasts import contrast
-from gazemix.analysis.mixture.em import fit_weights
-from gazemix.analysis.mixture.evidence import Evidence
-from gazemix.analysis.mixture.factors import FACTORS, picture_factors
-from gazemix.analysis.mixture.grid import Density, Floats, Grid
-from gazemix.analysis.mixture.planning import Population
-from gazemix.analysis.mixture.weights import Sample, weight_interval
+import gazemix
+from benchmarks.measure import REFERENCE_DATA
+from gazemix.analysis.cache import Cache
+from gazemix.analysis.dataset import SeenPicture
+from gazemix.analysis.fitting import mixture_tables, prepare_fit
+from gazemix.analysis.gaze.density import Grid
+from gazemix.analysis.mixture.factors import picture_maps
 from gazemix.protocols.study.mixture import Mixture
-from gazemix.stimuli.difference import difference_map
-from gazemix.stimuli.scenes import draw_scene
 
-PEOPLE = 10
-# The mean weights, how alike people are (a Dirichlet concentration), and each one's fixations.
+GRID = Grid((800, 600), 24)
+FILES = sorted((REFERENCE_DATA / "osie/images").iterdir())[:6]
+FACTORS = ["random", "centrality", "saliency", "infomax", "region"]
+_X, _Y = ((np.arange(cells) + 0.5) * side / cells for cells, side in zip(GRID.cells, GRID.size, strict=True))
+PLACES = (_X + 1j * _Y[:, None]).ravel() / GRID.ppd
+KEPT = Cache()
+
+
+@dataclass(frozen=True)
+class Viewers:
+    """People whose weights differ (Dirichlet), and whose saccades differ in length by a fifth.
+
+    `saccades`: none, a ring-shaped gamma that prefers the horizontal, or a Gaussian with inhibition of return.
+    """
+
+    weights: tuple[float, ...]
+    saccades: str = "none"
+    pictures: int = 6
+    people: int = 12
+    fixations: int = 20
+    noise_deg: float = 0.3
+    concentration: float = 20
+
+
 CASES = {
-    "One 8 s view": ((0.1, 0.3, 0.15, 0.15, 0.3), 10, 25),
-    "Four views": ((0.1, 0.3, 0.15, 0.15, 0.3), 10, 100),
-    "People much alike": ((0.1, 0.3, 0.15, 0.15, 0.3), 50, 25),
-    "Zero and near zero": ((0.0, 0.4, 0.03, 0.17, 0.4), 10, 50),
+    f"{name}, {label}": Viewers(weights, saccades, **more)
+    for name, saccades in {"Independent": "none", "Gamma saccades": "gamma", "Inhibition of return": "return"}.items()
+    for label, weights, more in [
+        ("six pictures", (0.15, 0.2, 0.25, 0.15, 0.25), {}),
+        ("one picture", (0.15, 0.2, 0.25, 0.15, 0.25), {"pictures": 1, "people": 10, "fixations": 25}),
+        ("no centrality", (0.2, 0, 0.35, 0.15, 0.3), {}),
+    ]
 }
 
 
-def _maps() -> list[Density]:
-    standard, sport = (np.asarray(draw_scene(f"hatchback-{name}")) for name in ("standard", "sport"))
-    grid = Grid((1200, 900), 38)
-    semantic = grid.blur(grid.resample(difference_map(standard, sport)), 1)
-    return [*picture_factors(standard, grid.ppd, Mixture()).values(), semantic]
+def region(x: float, y: float, sd: float) -> np.ndarray:
+    return np.exp(-(np.abs(PLACES - complex(x, y)) ** 2) / (2 * sd**2)).reshape(GRID.cells[::-1])
 
 
-def _fixation_bootstrap(sample: Sample, rng: np.random.Generator) -> Floats:
-    draws = rng.multinomial(len(sample.counts), sample.counts / sample.counts.sum(), 200).astype(float)
-    return np.percentile([fit_weights(sample.densities, counts) for counts in draws], [2.5, 97.5], axis=0)
+def look(maps: np.ndarray, weights: np.ndarray, viewers: Viewers, rng: np.random.Generator) -> np.ndarray:
+    """Return people x fixations, as x + iy in degrees. Each fixation picks a map, and then a place within reach."""
+    cumulative, scale = (maps / maps.sum(axis=1, keepdims=True)).cumsum(axis=1), rng.lognormal(0, 0.2, (len(weights), 1))
+    path = np.full((len(weights), 1), PLACES.mean())
+    for _ in range(viewers.fixations):
+        factors = (rng.random((len(weights), 1)) > weights.cumsum(axis=1)[:, :-1]).sum(axis=1)
+        offers = PLACES[[np.searchsorted(cumulative[k, :-1], rng.random(600)) for k in factors]]
+        steps, chance = (offers - path[:, -1:]) / scale, np.zeros(offers.shape)
+        if viewers.saccades == "gamma":
+            length = np.abs(steps) + 0.1
+            chance = 0.5 * np.log(length) - length / 2.2 + 0.7 * np.cos(2 * np.angle(steps))
+        elif viewers.saccades == "return":
+            inhibited = np.exp(-(np.abs(offers[..., None] - path[:, None, -3:]) ** 2) / 2).max(axis=2)
+            chance = -(steps.real**2 + 2 * steps.imag**2) / (2 * 6**2) + np.log1p(-0.5 * inhibited)
+        path = np.column_stack([path, offers[np.arange(len(offers)), (chance + rng.gumbel(size=chance.shape)).argmax(axis=1)]])
+    return path + rng.normal(0, viewers.noise_deg, (*path.shape, 2)) @ (1, 1j)
 
 
-def _evidence(sample: Sample, first_person: int) -> Evidence:
-    return Evidence(
-        sample.densities, sample.densities[:, :0], sample.participants + first_person, sample.counts
-    )
+def simulate(viewers: Viewers, own: dict, regions: dict, rng: np.random.Generator, group: str = "") -> pd.DataFrame:
+    weights, tables = rng.dirichlet(viewers.concentration * np.array(viewers.weights) + 1e-9, viewers.people), []
+    for image in list(own)[: viewers.pictures]:
+        path = look(np.array([each.ravel() for each in (*own[image], regions[image])], float), weights, viewers, rng)
+        person, index = np.indices(path.shape).reshape(2, -1)
+        columns = {"participant": [f"{group}{n}" for n in person], "index": index, "task": group}
+        tables.append(pd.DataFrame({"image": image, "x": path.real.ravel() * 24, "y": path.imag.ravel() * 24} | columns))
+    return pd.concat(tables)
 
 
-def main(studies: int = 2000) -> None:
-    maps, rng = _maps(), np.random.default_rng(0)
-    print(
-        f"| Case | Share of {studies:,} studies, % | {' | '.join(FACTORS)} | Any, corrected |\n{'|---' * 8}|"
-    )
-    for case, (mean, concentration, fixations) in CASES.items():
-        population, truth = Population(maps, mean, concentration), np.array(mean)
-        ours, naive, between, within = [], [], [], []
-        for _ in range(studies):
-            people = population.people(PEOPLE, rng)
-            sample = population.look(people, fixations, rng)
-            low, high = np.transpose([weight_interval(sample, [k]) for k in range(len(truth))])
-            ours.append((low <= truth) & (truth <= high))
-            low, high = _fixation_bootstrap(sample, rng)
-            naive.append((low <= truth) & (truth <= high))
-            others = _evidence(population.look(population.people(PEOPLE, rng), fixations, rng), PEOPLE)
-            again = _evidence(population.look(people, fixations, rng), 0)
-            for found, second in ((between, others), (within, again)):
-                found.append([each.p for each in contrast(_evidence(sample, 0), second, FACTORS).differences])
-        rows = {"Interval covers": ours, "Bootstrap over fixations covers": naive}
-        for label, covered in rows.items():
-            print(f"| {case} | {label} | {_percentages(np.mean(covered, axis=0))} | |")
-        for label, p in {"between": np.array(between), "within": np.array(within)}.items():
-            shares = np.append((p < 0.05).mean(axis=0), (p.min(axis=1) * len(truth) < 0.05).mean())
-            print(f"| {case} | Null contrast {label} is significant | {_percentages(shares)} |", flush=True)
+def analyse(table: pd.DataFrame, maps: dict):
+    data = gazemix.read_fixations(table, FILES[0].parent, GRID.ppd, insist=True)
+    return mixture_tables(prepare_fit(data, ["task"], [], {"region": maps}, Mixture(), KEPT, 1, None))
 
 
-def _percentages(shares: Floats) -> str:
-    return " | ".join(f"{100 * share:.1f}" for share in shares)
+def main(studies: str = "200", *words: str) -> None:
+    logging.disable()
+    rng = np.random.default_rng(0)
+    seen = {file.stem: SeenPicture(file, GRID.size, GRID.ppd) for file in FILES}
+    own = {name: [*picture_maps(Mixture(), each).factors(GRID, Mixture()).values()] for name, each in seen.items()}
+    small, large = ({name: region(*rng.uniform((6, 6), (27, 19)), sd) for name in own} for sd in (1.2, 3))
+    print(f"| Case | Covered, % of {studies}: {' | '.join(FACTORS)} | Centrality: true, mean estimate |\n{'|---' * 7}|")
+    for label, viewers in CASES.items():
+        if all(word in label for word in words):
+            runs = (analyse(simulate(viewers, own, small, rng, "a"), small)["weights"] for _ in range(int(studies)))
+            found = pd.concat(runs).dropna(subset="weight")
+            truth = found["factor"].map(dict(zip(FACTORS, viewers.weights, strict=True)))
+            means = found.assign(covered=truth.between(found["ci_low"], found["ci_high"])).groupby("factor").mean(numeric_only=True)
+            cells = " | ".join(f"{100 * means['covered'][name]:.1f}" for name in FACTORS)
+            print(f"| {label} | {cells} | {viewers.weights[1]:.2f}, {means['weight']['centrality']:.3f} |", flush=True)
+    if all(word in "two questions" for word in words):
+        viewers, maps, estimates, null = Viewers((0.1, 0.2, 0.2, 0.1, 0.4), "gamma"), {"a": small, "b": large}, [], []
+        for _ in range(int(studies)):
+            first, second, same = (simulate(viewers, own, maps[m], rng, task) for task, m in ("aa", "bb", "ba"))
+            rows = analyse(pd.concat([first, second]), maps)["contrasts"].set_index("factor")
+            estimates.append((rows["first_weight"]["region (a)"], rows["second_weight"]["region (b)"]))
+            null.append((analyse(pd.concat([first, same]), maps)["contrasts"]["p_corrected"] < 0.05).any())
+        print("\nTwo questions, each with a true 0.40 on its own region: {:.3f} and {:.3f}.".format(*np.mean(estimates, axis=0)))
+        print(f"With equal gaze under both, any contrast is significant in {np.mean(null):.1%}.")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

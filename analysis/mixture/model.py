@@ -1,5 +1,8 @@
 """One analysis's model: its fixations, their tuned maps and their kernels, which every table is worked out from."""
 
+from functools import cache
+from gazemix.analysis.gaze.offsets import Places
+from gazemix.analysis.gaze.density import Grid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -49,21 +52,24 @@ def recentred(data: Fixations, store: MapStore, wanted: bool) -> tuple[Fixations
     """Correct the offsets that only the gaze shows. Also return what was added to each participant's, in degrees."""
     table, (people, names) = data.table, pd.factorize(data.table["participant"], sort=True)
     pictures, images = pd.factorize(table["image"])
-    xy, ppd = table[["x", "y"]].to_numpy(), table[["ppd"]].to_numpy()
+    xy, ppd = table[["x", "y"]].to_numpy(), table["ppd"].to_numpy()
 
-    def fit(shifts: Floats) -> float:
-        moved, total = xy + shifts[people] * ppd, 0.0
-        for number in range(0, len(images), len(images) // TUNED_PICTURES + 1):
-            if (saliency := store.own(images[number]).saliency) is not None:
-                grid, own = data.pictures[images[number]].grid, moved[pictures == number]
-                total += np.log(
-                    0.1 + grid.look_up(saliency, own) * inside(own[:, 0], own[:, 1], grid.size)
-                ).sum()
+    def fit(shifts: Places) -> float:
+        moved, total = xy @ (1, 1j) + shifts[people] * ppd, 0.0
+        for number, (grid, saliency) in saliencies().items():
+            own = moved[pictures == number]
+            heights = grid.look_up(saliency, np.column_stack([own.real, own.imag]))
+            total += np.log(0.1 + heights * inside(own.real, own.imag, grid.size)).sum()
         return total
 
-    central = (xy - table[["width_px", "height_px"]].to_numpy() / 2) / ppd
-    shifts = find_offsets(central, people, pictures, fit) if wanted else np.zeros((len(names), 2))
-    offsets = pd.DataFrame(shifts, pd.Index(names, name="participant"), ["x_deg", "y_deg"])
+    @cache
+    def saliencies() -> dict[int, tuple[Grid, Density]]:
+        maps = {n: store.own(images[n]).saliency for n in range(0, len(images), len(images) // TUNED_PICTURES + 1)}
+        return {n: (data.pictures[images[n]].grid, each) for n, each in maps.items() if each is not None}
+
+    central = (xy - table[["width_px", "height_px"]].to_numpy() / 2) @ (1, 1j) / ppd
+    shifts = find_offsets(central, people, pictures, fit) if wanted else np.zeros(len(names), complex)
+    offsets = pd.DataFrame({"x_deg": shifts.real, "y_deg": shifts.imag}, pd.Index(names, name="participant"))
     if not shifts.any():
         return data, offsets[:0].reset_index()
     # A fixation that was off its picture may now lie on it.
@@ -75,7 +81,7 @@ def recentred(data: Fixations, store: MapStore, wanted: bool) -> tuple[Fixations
     )
     placed = both["reason"].isin(["", OFF_PICTURE]) & both["image"].isin(images)
     both["reason"] = both["reason"].mask(placed, np.where(on, "", OFF_PICTURE))
-    return data.sifted(both), offsets.reset_index()
+    return data.sifted(both), offsets[shifts != 0].reset_index()
 
 
 @dataclass(frozen=True)

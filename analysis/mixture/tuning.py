@@ -90,12 +90,10 @@ def tune(
 
 
 def _limits(factor: str, settings: Mixture) -> Point:
-    """Return how far the search may go. What the user has set stays, and the centre keeps its width."""
+    """Return how far the search may go. What the user has set stays, and so does the centre."""
     built_in = factor in (*FACTORS, SILHOUETTE)
-    if not settings.tune_maps or factor == "random" or (built_in and settings.spread_deg is not None):
+    if not settings.tune_maps or factor in FACTORS[:2] or (built_in and settings.spread_deg is not None):
         return 0, 0
-    if factor == "centrality":
-        return 0, MOST_BLUR_DEG * (settings.centre == "fixed")
     return _MOST_DOUBLINGS * (factor != "saliency" or settings.saliency_power == 1), MOST_BLUR_DEG
 
 

@@ -155,7 +155,7 @@ def _cautions(fit: MixtureFit, tables: Tables) -> Iterator[str]:
         sizes = (offsets["x_deg"] ** 2 + offsets["y_deg"] ** 2) ** 0.5
         yield (
             f"The gaze of {listed(offsets['participant'][sizes >= min(0.5, sizes.max())])} lay up to "
-            f"{sizes.max():.1f}° beside the others' on picture after picture. All gaze was recentred."
+            f"{sizes.max():.1f}° beside the others' on picture after picture. It was recentred."
         )
     changes = tables["sensitivity"].groupby(["setting", "value", "factor"])[["change", "bits_change"]].mean()
     if len(rivals := changes.loc[changes["bits_change"] > -_AS_WELL_BITS, "change"]):

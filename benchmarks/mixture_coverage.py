@@ -45,7 +45,11 @@ class Viewers:
 
 CASES = {
     f"{name}, {label}": Viewers(weights, saccades, **more)
-    for name, saccades in {"Independent": "none", "Gamma saccades": "gamma", "Inhibition of return": "return"}.items()
+    for name, saccades in {
+        "Independent": "none",
+        "Gamma saccades": "gamma",
+        "Inhibition of return": "return",
+    }.items()
     for label, weights, more in [
         ("six pictures", (0.15, 0.2, 0.25, 0.15, 0.25), {}),
         ("one picture", (0.15, 0.2, 0.25, 0.15, 0.25), {"pictures": 1, "people": 10, "fixations": 25}),
@@ -60,7 +64,10 @@ def region(x: float, y: float, sd: float) -> np.ndarray:
 
 def look(maps: np.ndarray, weights: np.ndarray, viewers: Viewers, rng: np.random.Generator) -> np.ndarray:
     """Return people x fixations, as x + iy in degrees. Each fixation picks a map, and then a place within reach."""
-    cumulative, scale = (maps / maps.sum(axis=1, keepdims=True)).cumsum(axis=1), rng.lognormal(0, 0.2, (len(weights), 1))
+    cumulative, scale = (
+        (maps / maps.sum(axis=1, keepdims=True)).cumsum(axis=1),
+        rng.lognormal(0, 0.2, (len(weights), 1)),
+    )
     path = np.full((len(weights), 1), PLACES.mean())
     for _ in range(viewers.fixations):
         factors = (rng.random((len(weights), 1)) > weights.cumsum(axis=1)[:, :-1]).sum(axis=1)
@@ -72,17 +79,28 @@ def look(maps: np.ndarray, weights: np.ndarray, viewers: Viewers, rng: np.random
         elif viewers.saccades == "return":
             inhibited = np.exp(-(np.abs(offers[..., None] - path[:, None, -3:]) ** 2) / 2).max(axis=2)
             chance = -(steps.real**2 + 2 * steps.imag**2) / (2 * 6**2) + np.log1p(-0.5 * inhibited)
-        path = np.column_stack([path, offers[np.arange(len(offers)), (chance + rng.gumbel(size=chance.shape)).argmax(axis=1)]])
+        path = np.column_stack(
+            [path, offers[np.arange(len(offers)), (chance + rng.gumbel(size=chance.shape)).argmax(axis=1)]]
+        )
     return path + rng.normal(0, viewers.noise_deg, (*path.shape, 2)) @ (1, 1j)
 
 
-def simulate(viewers: Viewers, own: dict, regions: dict, rng: np.random.Generator, group: str = "") -> pd.DataFrame:
-    weights, tables = rng.dirichlet(viewers.concentration * np.array(viewers.weights) + 1e-9, viewers.people), []
+def simulate(
+    viewers: Viewers, own: dict, regions: dict, rng: np.random.Generator, group: str = ""
+) -> pd.DataFrame:
+    weights, tables = (
+        rng.dirichlet(viewers.concentration * np.array(viewers.weights) + 1e-9, viewers.people),
+        [],
+    )
     for image in list(own)[: viewers.pictures]:
-        path = look(np.array([each.ravel() for each in (*own[image], regions[image])], float), weights, viewers, rng)
+        path = look(
+            np.array([each.ravel() for each in (*own[image], regions[image])], float), weights, viewers, rng
+        )
         person, index = np.indices(path.shape).reshape(2, -1)
         columns = {"participant": [f"{group}{n}" for n in person], "index": index, "task": group}
-        tables.append(pd.DataFrame({"image": image, "x": path.real.ravel() * 24, "y": path.imag.ravel() * 24} | columns))
+        tables.append(
+            pd.DataFrame({"image": image, "x": path.real.ravel() * 24, "y": path.imag.ravel() * 24} | columns)
+        )
     return pd.concat(tables)
 
 
@@ -95,25 +113,51 @@ def main(studies: str = "200", *words: str) -> None:
     logging.disable()
     rng = np.random.default_rng(0)
     seen = {file.stem: SeenPicture(file, GRID.size, GRID.ppd) for file in FILES}
-    own = {name: [*picture_maps(Mixture(), each).factors(GRID, Mixture()).values()] for name, each in seen.items()}
+    own = {
+        name: [*picture_maps(Mixture(), each).factors(GRID, Mixture()).values()]
+        for name, each in seen.items()
+    }
     small, large = ({name: region(*rng.uniform((6, 6), (27, 19)), sd) for name in own} for sd in (1.2, 3))
-    print(f"| Case | Covered, % of {studies}: {' | '.join(FACTORS)} | Centrality: true, mean estimate |\n{'|---' * 7}|")
+    print(
+        f"| Case | Covered, % of {studies}: {' | '.join(FACTORS)} | Centrality: true, mean estimate |\n{'|---' * 7}|"
+    )
     for label, viewers in CASES.items():
         if all(word in label for word in words):
-            runs = (analyse(simulate(viewers, own, small, rng, "a"), small)["weights"] for _ in range(int(studies)))
+            runs = (
+                analyse(simulate(viewers, own, small, rng, "a"), small)["weights"]
+                for _ in range(int(studies))
+            )
             found = pd.concat(runs).dropna(subset="weight")
             truth = found["factor"].map(dict(zip(FACTORS, viewers.weights, strict=True)))
-            means = found.assign(covered=truth.between(found["ci_low"], found["ci_high"])).groupby("factor").mean(numeric_only=True)
+            means = (
+                found.assign(covered=truth.between(found["ci_low"], found["ci_high"]))
+                .groupby("factor")
+                .mean(numeric_only=True)
+            )
             cells = " | ".join(f"{100 * means['covered'][name]:.1f}" for name in FACTORS)
-            print(f"| {label} | {cells} | {viewers.weights[1]:.2f}, {means['weight']['centrality']:.3f} |", flush=True)
+            print(
+                f"| {label} | {cells} | {viewers.weights[1]:.2f}, {means['weight']['centrality']:.3f} |",
+                flush=True,
+            )
     if all(word in "two questions" for word in words):
-        viewers, maps, estimates, null = Viewers((0.1, 0.2, 0.2, 0.1, 0.4), "gamma"), {"a": small, "b": large}, [], []
+        viewers, maps, estimates, null = (
+            Viewers((0.1, 0.2, 0.2, 0.1, 0.4), "gamma"),
+            {"a": small, "b": large},
+            [],
+            [],
+        )
         for _ in range(int(studies)):
-            first, second, same = (simulate(viewers, own, maps[m], rng, task) for task, m in ("aa", "bb", "ba"))
+            first, second, same = (
+                simulate(viewers, own, maps[m], rng, task) for task, m in ("aa", "bb", "ba")
+            )
             rows = analyse(pd.concat([first, second]), maps)["contrasts"].set_index("factor")
             estimates.append((rows["first_weight"]["region (a)"], rows["second_weight"]["region (b)"]))
             null.append((analyse(pd.concat([first, same]), maps)["contrasts"]["p_corrected"] < 0.05).any())
-        print("\nTwo questions, each with a true 0.40 on its own region: {:.3f} and {:.3f}.".format(*np.mean(estimates, axis=0)))
+        print(
+            "\nTwo questions, each with a true 0.40 on its own region: {:.3f} and {:.3f}.".format(
+                *np.mean(estimates, axis=0)
+            )
+        )
         print(f"With equal gaze under both, any contrast is significant in {np.mean(null):.1%}.")
 
 

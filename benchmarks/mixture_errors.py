@@ -106,12 +106,17 @@ def planted(name: str, column: str, pictures: int, rng: Rng) -> MixtureFit:
     """Move a tenth of one side's fixations, and a fifth of the other's, to a spot of 1.5° on each picture."""
     table, sd = some(gaze(name), pictures, rng), 1.5 * PPD[name]
     table = table.assign(side=halves(table[column], rng))
-    sizes = {image: whole(name).model.data.pictures[image.rpartition(".")[0]].size for image in table["image"].unique()}
+    sizes = {
+        image: whole(name).model.data.pictures[image.rpartition(".")[0]].size
+        for image in table["image"].unique()
+    }
     spots = {image: rng.uniform(0.2, 0.8, 2) * size for image, size in sizes.items()}
     moved = rng.random(len(table)) < np.where(table["side"] == "a", 0.1, 0.2)
     table.loc[moved, ["x", "y"]] = rng.normal([spots[image] for image in table["image"][moved]], sd)
     maps = {
-        image: np.outer(*(np.exp(-0.5 * ((np.arange(2, sizes[image][a], 4) - spot[a]) / sd) ** 2) for a in (1, 0)))
+        image: np.outer(
+            *(np.exp(-0.5 * ((np.arange(2, sizes[image][a], 4) - spot[a]) / sd) ** 2) for a in (1, 0))
+        )
         for image, spot in spots.items()
     }
     return fitted(name, table, ["side"], {"spot": maps})
@@ -119,8 +124,12 @@ def planted(name: str, column: str, pictures: int, rng: Rng) -> MixtureFit:
 
 CASES: dict[str, Callable[[Rng], MixtureFit]] = {
     "osie: people at random, 200 scenes": partial(split_whole, "osie", "participant", ["side"]),
-    "osie: people at random, each of 200 scenes too": partial(split_whole, "osie", "participant", ["image", "side"]),
-    "taskvis: people at random, each chart too": partial(split_whole, "taskvis", "participant", ["image", "side"]),
+    "osie: people at random, each of 200 scenes too": partial(
+        split_whole, "osie", "participant", ["image", "side"]
+    ),
+    "taskvis: people at random, each chart too": partial(
+        split_whole, "taskvis", "participant", ["image", "side"]
+    ),
     "osie: pictures at random, 5 a side": partial(split_pictures, "osie", 5),
     "osie: pictures at random, 15 a side": partial(split_pictures, "osie", 15),
     "osie: pictures at random, 100 a side": partial(split_whole, "osie", "image", ["side"]),
@@ -151,11 +160,17 @@ def main(draws: str = "200", *words: str) -> None:
             for _ in range(int(draws)):
                 with one_thread():
                     tables = draw(rng).comparisons.tables
-                rows = [tables[name].query("family.str.startswith('side')") for name in ("contrasts", "map_contrasts")]
+                rows = [
+                    tables[name].query("family.str.startswith('side')")
+                    for name in ("contrasts", "map_contrasts")
+                ]
                 rows[0] = rows[0].query("factor == 'spot'") if "planted" in label else rows[0]
                 weights, maps = ((each["p_corrected"] < 0.05).any() for each in rows)
                 found.append((weights, maps, weights or maps))
-            print(f"| {label} | {' | '.join(f'{100 * share:.1f}' for share in np.mean(found, axis=0))} |", flush=True)
+            print(
+                f"| {label} | {' | '.join(f'{100 * share:.1f}' for share in np.mean(found, axis=0))} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -37,20 +37,26 @@ def _saliency(name: str, image: str) -> np.ndarray:
 
 
 def _doubt(name: str, table: pd.DataFrame) -> Doubt | None:
-    sizes = {image: picture_size(REFERENCE_DATA / name / "images" / image) for image in table["image"].unique()}
+    sizes = {
+        image: picture_size(REFERENCE_DATA / name / "images" / image) for image in table["image"].unique()
+    }
     return doubt_frame(table, Frame(), sizes, PPD[name], lambda image: _saliency(name, image))
 
 
 def main(draws: int = 100) -> None:
     rng = np.random.default_rng(0)
-    print(f"| Wrong frame, 20 scenes | Refused, % of {draws} | With options that mend it to 1° |\n|---|---|---|")
+    print(
+        f"| Wrong frame, 20 scenes | Refused, % of {draws} | With options that mend it to 1° |\n|---|---|---|"
+    )
     for label, change in WRONG.items():
         outcomes = []
         for _ in range(draws):
             right = some(gaze("osie"), 20, rng)
             xy = np.column_stack(change(right["x"], right["y"]))
             doubt = _doubt("osie", right.assign(x=xy[:, 0], y=xy[:, 1]))
-            mended = (doubt and doubt.better or Frame()).to_picture(xy, np.tile((800, 600), (len(xy), 1)), 24)
+            mended = ((doubt and doubt.better) or Frame()).to_picture(
+                xy, np.tile((800, 600), (len(xy), 1)), 24
+            )
             outcomes.append((bool(doubt), np.median(np.abs(mended - right[["x", "y"]].to_numpy())) < 24))
         print("| {} | {:.0f} | {:.0f} |".format(label, *100 * np.mean(outcomes, axis=0)), flush=True)
     print(f"\n| Right frame | Passes, % of {5 * draws} |\n|---|---|")
@@ -62,12 +68,18 @@ def main(draws: int = 100) -> None:
         "20 scenes with the gaze of 20 others": lambda: _doubt("osie", _mismatched(rng)),
     }
     for label, doubt_of in cases.items():
-        print(f"| {label} | {100 * np.mean([doubt_of() is None for _ in range(5 * draws)]):.1f} |", flush=True)
+        print(
+            f"| {label} | {100 * np.mean([doubt_of() is None for _ in range(5 * draws)]):.1f} |", flush=True
+        )
 
 
 def _mismatched(rng: np.random.Generator) -> pd.DataFrame:
     names = rng.permutation(gaze("osie")["image"].unique())
-    return gaze("osie").assign(image=gaze("osie")["image"].map(dict(zip(names[:20], names[20:40], strict=True)))).dropna()
+    return (
+        gaze("osie")
+        .assign(image=gaze("osie")["image"].map(dict(zip(names[:20], names[20:40], strict=True))))
+        .dropna()
+    )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 A habit, such as looking low, also moves all of a person's gaze. But only an offset brings it nearer to the others'
 gaze on the same picture than to their gaze on another. So pictures that are alike, such as aligned faces, show none.
-An offset is believed only if two halves of the pictures, each by itself, give the same one.
+Offsets are believed only if those from half of the pictures bring gaze together on the other half.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from gazemix.analysis.gaze.density import Grid
 from gazemix.analysis.gaze.trace import Floats, Indices
 
 Places = NDArray[np.complex128]  # Degrees, as x + iy.
@@ -20,7 +21,8 @@ _MOST_PICTURES = 32  # Of one participant. More would only cost time.
 _MOST_OWN, _MOST_OTHERS = 100, 300  # Fixations on one picture.
 _REACH_DEG, _STEP_DEG, _BLUR_DEG = 4.0, 0.25, 0.5
 _SIDE = round(2 * _REACH_DEG / _STEP_DEG) + 1
-_SURE_Z = 2.3
+_SURE = 0.01  # The p-value, over pictures, from which offsets are believed.
+_TESTED_PICTURES = 64
 _SWEEPS = 6
 
 
@@ -34,27 +36,54 @@ def find_offsets(gaze: Places, people: Indices, pictures: Indices, fit: Callable
     views = _views(people, pictures)
     if not (known := np.array([len(own) >= _FEWEST_PICTURES for own in views])).any():
         return none
-    halves = [_align(gaze, people, [own[half::2] for own in views], none)[known] for half in (0, 1)]
-    first, second = halves[0] - _median(halves[0] - halves[1]), halves[1]
-    noise = np.median(np.abs(first - second)) / 2 + 0.02
-    first, second = (half - _median((first + second) / 2) for half in (first, second))
-    first_unit, second_unit = (half / np.maximum(np.abs(half), 1) for half in (first, second))
-    agreement = (first_unit * second_unit.conj()).real
-    mean = np.abs(first + second) / 2
-    alone = (mean > max(1, 6 * noise)) & (np.abs(first - second) < mean / 3)
-    if not alone.any() and not agreement.sum() > _SURE_Z * np.linalg.norm(agreement):
+    halves = [
+        _align(gaze, people, [[v for v in own if pictures[v[0][0]] % 2 == half] for own in views], none)
+        for half in (0, 1)
+    ]
+    apart = (halves[0] - halves[1])[known]
+    noise = np.median(np.abs(apart - _median(apart))) / 2 + 0.02
+    halves = [known * (half - _median(half[known])) for half in halves]
+    if not _bring_together(gaze, people, pictures, [half * (np.abs(half) > 2 * noise) for half in halves]):
         return none
-    shifts = none.copy()
-    shifts[known] = (first + second) / 2
-    shifts = _align(gaze, people, [own if len(own) >= _FEWEST_PICTURES else [] for own in views], shifts)
+    shifts = _align(gaze, people, [own if len(own) >= _FEWEST_PICTURES else [] for own in views], halves[0])
     # Each choice is the middle of those who lie near one participant, if they are a fifth of all or the most.
     near = np.abs(shifts[known] - shifts[known, None]) < 1.5 * SMALLEST_DEG
     crowds = near[near.mean(axis=1) >= min(0.2, near.mean(axis=1).max())]
     frames = np.unique(np.round([_median(shifts[known][crowd]) * 4 for crowd in crowds])) / 4
     shifts = max((known * (shifts - frame) for frame in frames), key=fit)
-    shifts -= known * _median(shifts[known][np.abs(shifts[known]) <= max(1.5 * SMALLEST_DEG, np.abs(shifts[known]).min())])
+    shifts -= known * _median(
+        shifts[known][np.abs(shifts[known]) <= max(1.5 * SMALLEST_DEG, np.abs(shifts[known]).min())]
+    )
     shifts *= np.abs(shifts) > 2 * noise
     return shifts if np.abs(shifts).max() >= SMALLEST_DEG else none
+
+
+def _bring_together(gaze: Places, people: Indices, pictures: Indices, halves: Sequence[Places]) -> bool:
+    """Tell if each half's shifts make gaze agree better on the other half's pictures, picture after picture."""
+    from scipy.special import stdtr
+
+    side = int(2 * max(np.abs(gaze.real).max(), np.abs(gaze.imag).max()) + 2 * _REACH_DEG)
+    # Three cells to a degree, with room for any shift.
+    grid = Grid((3 * side, 3 * side), 3, min(256, 3 * side))
+
+    def density(picture: int, shifts: Places) -> NDArray:
+        rows = _thin(np.flatnonzero(pictures == picture), 10 * _MOST_OTHERS)
+        places = 3 * (gaze[rows] + shifts[people[rows]] + side / 2 * (1 + 1j))
+        return grid.fixation_map(np.column_stack([places.real, places.imag]), _BLUR_DEG)
+
+    gains, count = [], pictures.max() + 1
+    for picture in np.unique(np.linspace(0, count - 1, _TESTED_PICTURES).astype(int)):
+        before, after = (
+            [density(each, shifts) for each in (picture, (picture + 2) % count)]
+            for shifts in (0 * halves[0], halves[1 - picture % 2])
+        )
+        gains.append(
+            (np.vdot(after[0], after[0] - after[1]) - np.vdot(before[0], before[0] - before[1]))
+            / np.vdot(before[0], before[0])
+        )
+    return bool(
+        stdtr(len(gains) - 1, -np.mean(gains) / (np.std(gains, ddof=1) + 1e-9) * np.sqrt(len(gains))) < _SURE
+    )
 
 
 def _views(people: Indices, pictures: Indices) -> list[list[tuple[Indices, Indices]]]:
@@ -63,20 +92,27 @@ def _views(people: Indices, pictures: Indices) -> list[list[tuple[Indices, Indic
     views = []
     for person in range(people.max() + 1):
         rows = [shown[picture] for picture in _thin(np.unique(pictures[people == person]), _MOST_PICTURES)]
-        both = [(_thin(r[people[r] == person], _MOST_OWN), _thin(r[people[r] != person], _MOST_OTHERS)) for r in rows]
+        both = [
+            (_thin(r[people[r] == person], _MOST_OWN), _thin(r[people[r] != person], _MOST_OTHERS))
+            for r in rows
+        ]
         views.append([view for view in both if len(view[1])])
     return views
 
 
-def _align(gaze: Places, people: Indices, views: Sequence[Sequence[tuple[Indices, Indices]]], start: Places) -> Places:
+def _align(
+    gaze: Places, people: Indices, views: Sequence[Sequence[tuple[Indices, Indices]]], start: Places
+) -> Places:
     """Move each participant in turn to where their gaze best lies on the others', until all have settled."""
     shifts = start.copy()
     for _ in range(_SWEEPS):
         before = shifts.copy()
         for person, own in enumerate(views):
             if len(own) > 1:
-                shifts[person] += _best_shift([[gaze[rows] + shifts[people[rows]] for rows in view] for view in own])
-        if np.quantile(np.abs(shifts - before), 0.9) < 1.5 * SMALLEST_DEG:
+                shifts[person] += _best_shift(
+                    [[gaze[rows] + shifts[people[rows]] for rows in view] for view in own]
+                )
+        if np.quantile(np.abs(shifts - before), 0.95) < 1.5 * SMALLEST_DEG:
             break
     return shifts
 
@@ -98,7 +134,9 @@ def _best_shift(views: Sequence[Sequence[Places]]) -> complex:
 def _steps(own: Places, others: Places) -> Floats:
     """Count the steps from one participant's fixations to the others', as shares of all."""
     column, row = (
-        ((part(others) + _REACH_DEG) / _STEP_DEG + 1.5 - part(own)[:, None] / _STEP_DEG).clip(0, _SIDE + 1).astype(np.intp)
+        ((part(others) + _REACH_DEG) / _STEP_DEG + 1.5 - part(own)[:, None] / _STEP_DEG)
+        .clip(0, _SIDE + 1)
+        .astype(np.intp)
         for part in (np.real, np.imag)
     )
     counts = np.bincount((row * (_SIDE + 2) + column).ravel(), minlength=(_SIDE + 2) ** 2)

@@ -30,6 +30,7 @@ _COLUMNS = {
     "difference_regions": [*LABELS, "image", "x", "y", "area_px", "difference", "p_corrected"],
 }  # fmt: skip
 _ALPHA = 1 - LEVEL
+_ONE_SCENE = 0.65  # The overlap of two saliency maps. That of unrelated photographs is about 0.35.
 
 
 @dataclass(frozen=True)
@@ -231,14 +232,25 @@ class _Sides:
         lengths = np.hypot(table["x"] - table["from_x"], table["y"] - table["from_y"]) / table["ppd"]
         return contrasts.unlike(*(lengths.take(rows).median() for rows in self.plan.rows))
 
+    def _one_scene(self) -> bool:
+        """Tell if the two compared pictures have one size, and stand out in much the same places."""
+        first, second = (self.model.store.own(name).saliency for name in self.plan.values)
+        if (
+            first is None
+            or second is None
+            or len({self.model.data.pictures[n].size for n in self.plan.values}) > 1
+        ):
+            return False
+        return first.shape == second.shape and np.minimum(first, second).sum() > _ONE_SCENE
+
     @cached_property
     def map_test(self) -> MapTest:
-        """On each picture that both sides have. Two pictures of one size are laid on each other."""
+        """On each picture that both sides have. Two versions of one scene are laid on each other."""
         model, plan = self.model, self.plan
         rows, second = np.concatenate(plan.rows), np.repeat([False, True], list(map(len, plan.rows)))
         counts = np.concatenate([side.units.counts for side in self._likelihoods])
         images = model.data.table["image"].to_numpy()[rows]
-        if plan.column == "image" and len({model.data.pictures[name].size for name in plan.values}) == 1:
+        if plan.column == "image" and self._one_scene():
             images = images[:1].repeat(len(rows))
         pictures = []
         for image, own in sorted(pd.Series(images).groupby(images).indices.items()):

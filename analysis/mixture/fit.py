@@ -366,7 +366,8 @@ class MixtureFit:
             "y",
         ]
         shown = [name for name in dict.fromkeys([*about, "from_x", "from_y", *GEOMETRY]) if name in table]
-        return table[shown].join(pd.DataFrame(chances, columns=self.model.factors), rsuffix="_factor")
+        names = [f"{name}_factor" if name in shown else name for name in self.model.factors]
+        return table[shown].join(pd.DataFrame(chances, columns=names))
 
     def _tuning(self) -> pd.DataFrame:
         rows = [{"factor": name, **vars(tuning)} for name, tuning in self.model.tuned.tunings.items()]

@@ -1,19 +1,16 @@
 """One analysis's model: its fixations, their tuned maps and their kernels, which every table is worked out from."""
 
-from functools import cache
-from gazemix.analysis.gaze.offsets import Places
-from gazemix.analysis.gaze.density import Grid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.dataset import OFF_PICTURE, FactorMap, FactorMaps, Fixations, split
-from gazemix.analysis.gaze.density import Density
-from gazemix.analysis.gaze.offsets import find_offsets
+from gazemix.analysis.gaze.density import Density, Grid
+from gazemix.analysis.gaze.offsets import Places, find_offsets
 from gazemix.analysis.gaze.trace import Floats, Indices
 from gazemix.analysis.mixture.contrasts import MOST_LEVELS
 from gazemix.analysis.mixture.factors import FACTORS, SILHOUETTE, PictureMaps, to_density
@@ -64,7 +61,9 @@ def recentred(data: Fixations, store: MapStore, wanted: bool) -> tuple[Fixations
 
     @cache
     def saliencies() -> dict[int, tuple[Grid, Density]]:
-        maps = {n: store.own(images[n]).saliency for n in range(0, len(images), len(images) // TUNED_PICTURES + 1)}
+        maps = {
+            n: store.own(images[n]).saliency for n in range(0, len(images), len(images) // TUNED_PICTURES + 1)
+        }
         return {n: (data.pictures[images[n]].grid, each) for n, each in maps.items() if each is not None}
 
     central = (xy - table[["width_px", "height_px"]].to_numpy() / 2) @ (1, 1j) / ppd

@@ -25,6 +25,7 @@ MOST_BLUR_DEG = 3.0
 _MOST_DOUBLINGS = 4.0
 _FLOOR = 1e-6  # Of the uniform density. No place is then impossible, and no kernel finds a map empty.
 _FOLDS = 10
+_FLATTEST = 0.75  # The share of its mass that a flattened map may have in common with the uniform one.
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,10 @@ def tune(
         densities = likelihood.densities(tuned.kernel)
         for name in points if len(units.counts) > _FOLDS else ():
             if not np.isnan(densities[:, column := factors.index(name)]).all():
-                search = _Search(pictures, units, name, densities, column, tuned.kernel, limits[name], spread)
+                lowest = _flattest([maps[name] for _, maps in pictures if name in maps], limits[name][0])
+                search = _Search(
+                    pictures, units, name, densities, column, tuned.kernel, lowest, limits[name], spread
+                )
                 points[name], tuned.doubts[name] = search.run(points[name], steps)
                 tuned.tunings[name], densities[:, column] = (
                     _tuning(points[name]),
@@ -95,6 +99,16 @@ def _limits(factor: str, settings: Mixture) -> Point:
     if not settings.tune_maps or factor in FACTORS[:2] or (built_in and settings.spread_deg is not None):
         return 0, 0
     return _MOST_DOUBLINGS * (factor != "saliency" or settings.saliency_power == 1), MOST_BLUR_DEG
+
+
+def _flattest(maps: Sequence[Mapping[str, Density]], doublings: float) -> float:
+    """Return how far the exponent may fall. A map that is flattened until it is nearly even takes random's gaze."""
+    some = [density[::2, ::2] for own in maps[:: len(maps) // 12 + 1] for density in own.values()]
+    for lowest in np.arange(0, -doublings, -0.25).tolist():
+        flattened = [raised(density, 2 ** (lowest - 0.25)) for density in some]
+        if np.mean([np.minimum(each, 1 / each.size).sum() for each in flattened]) > _FLATTEST:
+            return lowest
+    return -doublings
 
 
 def _tuning(point: Point) -> Tuning:
@@ -124,6 +138,7 @@ class _Search:
     densities: Floats
     column: int
     kernel: Kernel
+    lowest: float
     limits: Point
     spread: Callable
     columns: dict[Point, Floats] = field(default_factory=dict)
@@ -150,7 +165,7 @@ class _Search:
         return point, [_tuning(self._clip(point + each * np.sign(each[1] or 1))) for each in deviations]
 
     def _clip(self, point: Floats) -> Point:
-        exponent, blur = np.clip(point, (-self.limits[0], 0), self.limits).round(2).tolist()
+        exponent, blur = np.clip(point, (self.lowest, 0), self.limits).round(2).tolist()
         return exponent, blur
 
     def _try(self, points: Iterable[Point]) -> None:

@@ -92,7 +92,9 @@ def _shares(fit: MixtureFit, tables: Tables) -> str:
 def _contrasts(tables: Tables) -> Iterator[str]:
     tested, maps = tables["contrasts"].dropna(subset="p_corrected"), tables["map_contrasts"]
     found = tested[tested["p_corrected"] < 1 - LEVEL].sort_values("p_corrected")
-    leading = found.drop_duplicates(["first", "second"]).head(_MOST_LISTED)
+    # That two pictures differ is the least of the news.
+    leading = found.sort_values("family", key=lambda family: family == "image", kind="stable")
+    leading = leading.drop_duplicates(["first", "second"]).head(_MOST_LISTED)
     for row in leading.itertuples():
         where = [row.within] * (row.within != "all") + ["across pictures"] * (
             row.family.endswith(ACROSS) and THESE_PICTURES not in row.note

@@ -5,6 +5,7 @@ python -m benchmarks.mixture_coverage [STUDIES] [WORDS OF THE CASES TO RUN]
 
 import logging
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -104,7 +105,7 @@ def simulate(
     return pd.concat(tables)
 
 
-def analyse(table: pd.DataFrame, maps: dict):
+def analyse(table: pd.DataFrame, maps: dict) -> Mapping[str, pd.DataFrame]:
     data = gazemix.read_fixations(table, FILES[0].parent, GRID.ppd, insist=True)
     return mixture_tables(prepare_fit(data, ["task"], [], {"region": maps}, Mixture(), KEPT, 1, None))
 

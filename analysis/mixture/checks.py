@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from gazemix.analysis.gaze.density import OBSERVER_BLURS_DEG, other_observers
+from gazemix.analysis.gaze.density import OBSERVER_BLURS_DEG, normalise, other_observers
 from gazemix.analysis.gaze.trace import Floats, Indices
 from gazemix.analysis.mixture.factors import FACTORS, SILHOUETTE, Centre, raised
 from gazemix.analysis.mixture.likelihood import ANY, Column
@@ -15,6 +15,7 @@ from gazemix.analysis.mixture.tuning import Tuning
 from gazemix.protocols.study.mixture import DensityRule
 
 Variant = tuple[str, str, str]  # A setting, another value for it, and a factor whose map that changes.
+_SAME_MAP = 0.9
 
 
 def observers(model: Model, views: list[tuple[dict[str, str], Indices]]) -> Floats:
@@ -51,19 +52,22 @@ def borrowed(model: Model) -> dict[str, Floats]:
     def columns(image: str) -> Iterator[Column]:
         grid = model.data.pictures[image].grid
         raw = {
-            lender: model.raw_maps(lender)
-            for lender in {each[image] for each in lenders.values() if image in each}
+            each: model.raw_maps(each)
+            for each in {image, *(own[image] for own in lenders.values() if image in own)}
         }
-        for name, each in lenders.items():
-            maps = (
-                {value: grid.resample(own) for value, own in raw[each[image]][name].items()}
-                if image in each
+        for name, own in lenders.items():
+            lent = (
+                {value: normalise(grid.resample(each)) for value, each in raw[own[image]][name].items()}
+                if image in own
                 else {}
             )
-            yield (
-                name,
-                model.tuned.tunings[name]({value: own / own.sum() for value, own in maps.items()}, grid),
+            # Versions of one scene may share a map, which is then no other picture's.
+            same = any(
+                np.minimum(lent[v], each).sum() > _SAME_MAP
+                for v, each in raw[image].get(name, {}).items()
+                if v in lent
             )
+            yield name, model.tuned.tunings[name]({} if same else lent, grid)
 
     if not any(lenders.values()):
         return {}

@@ -22,7 +22,7 @@ from gazemix.analysis.mixture.weights import (
 MOST_LEVELS = 12  # Beyond this, all pairs of a column's values would be too many to read or to correct for.
 ACROSS = ", across images"
 THESE_PICTURES = "on these pictures"
-_FEWEST_OWN_PICTURES = 3  # Where the sides have different pictures, those are a sample from this many on.
+FEWEST_OWN_PICTURES = 3  # Where the sides have different pictures, those are a sample from this many on.
 _UNLIKE = 1.1  # The ratio from which two sides' trials, or their saccades, count as different in length.
 _FIRMLY_ZERO = 2.0  # Standard errors below 0, from which a weight would not leave 0 in another sample.
 
@@ -58,7 +58,7 @@ def plan_comparisons(table: pd.DataFrame, by: Sequence[str], also: Sequence[str]
                     together = len(shared) > each
                 else:
                     fewest = min(len(set(codes[side])) for side in (first, second))
-                    together = family == column or fewest >= _FEWEST_OWN_PICTURES
+                    together = family == column or fewest >= FEWEST_OWN_PICTURES
                 pictures = tuple(names[shared]) if each else ()
                 if together or pictures:
                     yield Comparison(column, within, pair, (first, second), pictures, family * together)
@@ -118,7 +118,7 @@ def samples_pictures(first: Units, second: Units) -> bool:
     """Tell if the pictures are enough to count as a sample. If not, a contrast holds for them alone."""
     apart = not len(np.intersect1d(first.pictures, second.pictures))
     return min(first.sizes["pictures"], second.sizes["pictures"]) >= (
-        _FEWEST_OWN_PICTURES if apart else FEWEST_PICTURES
+        FEWEST_OWN_PICTURES if apart else FEWEST_PICTURES
     )
 
 

@@ -1,56 +1,54 @@
-"""What difference in a weight a viewing design can detect, from simulated participants."""
+"""What difference in a weight a viewing design can detect."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-from gazemix.analysis.gaze.density import Density
+from gazemix.analysis.gaze.density import Density, Grid
 from gazemix.analysis.gaze.trace import Floats
-from gazemix.analysis.mixture.weights import LEVEL, Sample, Units, critical_t
+from gazemix.analysis.mixture.likelihood import ANY, Likelihood, Looks
+from gazemix.analysis.mixture.tuning import Tuning
+from gazemix.analysis.mixture.weights import LEVEL, Units, critical_t
 
 POWER = 0.8
-_STUDIES = 200
 
 
-class Population:
-    """People whose own weights scatter around `mean`, as a Dirichlet distribution.
+def fixation_variance(
+    grid: Grid, maps: Sequence[Density], starts: Floats, xy: Floats
+) -> tuple[Floats, Floats]:
+    """Fit a long run of fixations. Return the weights, and the variance of each if it rested on one fixation."""
+    looks = Looks(grid, xy, starts, {}, max(grid.size) / grid.ppd)
+    heights, reach = looks.likelihood([("", Tuning()({ANY: density}, grid)) for density in maps])
+    nobody = np.zeros(len(xy), np.intp)
+    likelihood = Likelihood(heights, reach, looks.saccades.zones, Units(nobody, nobody, np.ones(len(xy))))
+    sample = likelihood.sample(likelihood.fit_kernel())
+    return sample.weights, len(xy) * (sample.influence() ** 2).sum(axis=0)
 
-    The higher the `concentration`, the more alike they are: a weight w has the standard deviation
-    sqrt(w (1 - w) / (concentration + 1)). The `maps` share one grid.
+
+@dataclass(frozen=True)
+class TwoConditions:
+    """A contrast: the `viewers` and `pictures` of each side, and the `fixations` of one view.
+
+    `people_sd` is how much a weight differs between people. Where the same people are on both sides, half of that
+    variance is taken to cancel. `pictures_sd` is how much the contrast would differ on other pictures.
     """
 
-    def __init__(self, maps: Sequence[Density], mean: Sequence[float], concentration: float) -> None:
-        cells = np.column_stack([density.ravel() for density in maps]).astype(np.float64)
-        self._densities = cells / cells.mean(axis=0)
-        self._cumulative = np.cumsum(cells / cells.sum(axis=0), axis=0)[:-1].T.copy()
-        self._alpha = concentration * np.asarray(mean)
+    viewers: int
+    fixations: float
+    people_sd: Floats
+    pictures: int = 1
+    pictures_sd: float = 0
+    same_people: bool = False
 
-    def people(self, count: int, rng: np.random.Generator) -> Floats:
-        """Draw participants x factors of weights."""
-        return rng.dirichlet(self._alpha, count)
-
-    def look(self, people: Floats, fixations: int, rng: np.random.Generator) -> Sample:
-        """Draw about `fixations` fixations from each participant."""
-        counts = rng.multinomial(rng.poisson(fixations, len(people)) + 1, people)
-        cells = [
-            np.searchsorted(c, rng.random(n))
-            for c, n in zip(self._cumulative, counts.sum(axis=0), strict=True)
-        ]
-        who = np.concatenate([np.repeat(np.arange(len(people)), column) for column in counts.T])
-        return Sample(self._densities[np.concatenate(cells)], Units(who, 0 * who, np.ones(len(who))))
-
-
-def weight_spread(
-    population: Population, participants: int, fixations: int, rng: np.random.Generator
-) -> Floats:
-    """Return the standard deviation of each fitted weight from one study to the next."""
-    studies = (population.look(population.people(participants, rng), fixations, rng) for _ in range(_STUDIES))
-    return np.std([study.weights for study in studies], axis=0, ddof=1)
-
-
-def detectable_difference(spread: Floats, participants: int, comparisons: int = 1) -> Floats:
-    """Return the difference between two groups of `participants` that is found with `POWER`."""
-    freedom = 2 * participants - 2
-    threshold = critical_t(freedom, 1 - (1 - LEVEL) / comparisons)
-    return np.minimum(1, (threshold + stdtrit(freedom, POWER)) * np.sqrt(2) * spread)
+    def detectable(self, variance: Floats, comparisons: int = 1) -> Floats:
+        """Return the difference that is found with `POWER`, given each weight's `fixation_variance`."""
+        people = self.people_sd**2 / (1 + self.same_people) + variance / (self.fixations * self.pictures)
+        by_people, by_pictures = 2 * people / self.viewers, self.pictures_sd**2 / self.pictures
+        doubt = by_people**2 / ((self.viewers - 1) * (2 - self.same_people)) + by_pictures**2 / max(
+            1, self.pictures - 1
+        )
+        freedom = (by_people + by_pictures) ** 2 / doubt
+        threshold = critical_t(freedom, 1 - (1 - LEVEL) / comparisons)
+        return np.minimum(1, (threshold + stdtrit(freedom, POWER)) * np.sqrt(by_people + by_pictures))

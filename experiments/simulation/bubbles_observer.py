@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,8 +14,9 @@ from gazemix.experiments.tasks.bubbles_stimulus import Stimulus
 from gazemix.protocols.study.model import Study
 from gazemix.protocols.study.simulation import Simulation
 from gazemix.stimuli.contrast import load_contrast
+from gazemix.stimuli.difference import share_of_parts
 
-Templates = Mapping[str, NDArray[np.float32]]
+Templates = Mapping[Any, NDArray[np.float32]]
 
 _Z_AT_75_PERCENT = 0.6745
 _LAPSES = 0.02
@@ -24,9 +26,9 @@ _TEMPLATE_SIDE_PX = 300
 class BubblesObserver:
     """Signal detection on the share of a template that is visible. Weak evidence takes longer.
 
-    `templates` holds, for each pair or set, where the evidence lies: a map at any resolution, or one for
-    each band. `signals` gathers the strength of the evidence in each main trial, and `gain` is its strength when all
-    is visible.
+    `templates` holds where the evidence lies, by pair or set, or by pair and question: a map at any resolution, or one
+    for each band. `signals` gathers the strength of the evidence in each main trial, and `gain` is its strength when
+    all is visible.
     """
 
     def __init__(self, templates: Templates, settings: Simulation, seed: int) -> None:
@@ -36,8 +38,10 @@ class BubblesObserver:
         self.signals: list[float] = []
 
         @cache
-        def template(pair: str, shape: tuple[int, int, int]) -> NDArray[np.float32]:
-            cells = np.broadcast_to(_shrunk(templates[pair], (shape[2], shape[1])), shape)
+        def template(pair: str, question: str, shape: tuple[int, int, int]) -> NDArray[np.float32]:
+            cells = np.broadcast_to(
+                _shrunk(templates.get((pair, question), templates[pair]), (shape[2], shape[1])), shape
+            )
             return cells / (cells.sum() or 1)
 
         self._template = template
@@ -47,7 +51,9 @@ class BubblesObserver:
             return None
         planned, masks = stimulus.planned, stimulus.coarse_masks
         rng = np.random.default_rng([self._seed, stimulus.number, 1])  # The same after a resumption.
-        evidence = float(np.vdot(masks, self._template(planned.condition.pair, masks.shape)))
+        evidence = float(
+            np.vdot(masks, self._template(planned.condition.pair, planned.condition.question, masks.shape))
+        )
         signal = self.gain * evidence
         if planned.phase == "main":
             self.signals.append(signal)
@@ -81,6 +87,18 @@ def pixel_templates(study: Study) -> Templates:
     assert study.settings.bubbles is not None
     pairs = dict.fromkeys(condition.pair for condition in study.settings.bubbles.conditions)
     return {pair: pixel_template(study, pair) for pair in pairs}
+
+
+def question_templates(study: Study) -> Templates:
+    """Add to the `pixel_templates` one for each question of a pair, which rests on its own share of the parts."""
+    templates = dict(pixel_templates(study))
+    for pair in (
+        templates.keys() & study.settings.pairs.keys() if study.settings.simulation.own_regions else ()
+    ):
+        questions, whole = study.settings.pairs[pair].answers, templates[pair]
+        for turn, question in enumerate(questions):
+            templates[pair, question] = whole * share_of_parts(whole.sum(axis=0), turn, len(questions))
+    return templates
 
 
 def _shrunk(planes: NDArray[np.float32], size: tuple[int, int]) -> NDArray[np.float32]:

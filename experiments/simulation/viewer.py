@@ -1,6 +1,6 @@
 """A simulated viewer and the tracker that watches it: raw samples, with saccades, blinks and noise."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from gazemix.protocols.study.viewing import CLICK
 _PACKET_MS = 250.0  # Samples are handed over in packets, which keeps a simulation quick.
 _PATIENCE = 2.0  # A target that is there is sought this many times as long as an answer usually takes.
 _CASCADE_MS = 1000.0  # How long before a choice gaze begins to drift to it.
+_OFFERS = 160  # Places that a factor offers for each saccade.
 _SACCADE_PROFILE = [(step / 4, (1 - np.cos(np.pi * step / 4)) / 2) for step in range(5)]  # Time, distance.
 
 
@@ -25,12 +26,42 @@ _SACCADE_PROFILE = [(step / 4, (1 - np.cos(np.pi * step / 4)) / 2) for step in r
 class Interest:
     """How a viewer treats one picture in one trial."""
 
-    density: NDArray[np.float64]  # Of fixations, on any grid over the picture.
+    maps: Sequence[NDArray[np.floating]]  # The factors, on any grid over the picture.
+    weights: Sequence[float]
     liking: float  # The mean rating, from 0 (lowest) to 1.
 
 
+def offers(interest: Interest, count: int, rng: np.random.Generator) -> NDArray[np.complex128]:
+    """Choose a factor for each of `count` fixations, and draw places from its map: x + iy, each from 0 to 1."""
+    factors = rng.choice(len(interest.maps), count, p=np.divide(interest.weights, sum(interest.weights)))
+    places = np.empty((count, _OFFERS), complex)
+    for factor in np.unique(factors):
+        density, size = interest.maps[factor], (np.sum(factors == factor), _OFFERS)
+        mass = density.cumsum(dtype=float)
+        cells = np.searchsorted(mass, rng.random(size) * mass[-1])
+        row, column = np.divmod(cells, density.shape[1]) + rng.random((2, *size))
+        places[factors == factor] = column / density.shape[1] + 1j * row / density.shape[0]
+    return places
+
+
+def scanpath(
+    start_deg: complex, offered_deg: NDArray[np.complex128], rng: np.random.Generator
+) -> NDArray[np.complex128]:
+    """Take one place from each row of offers, as far as a saccade favours it: about 6° long, and mostly horizontal.
+
+    This is on purpose not the kernel that the analysis fits.
+    """
+    path = [start_deg]
+    for places, luck in zip(offered_deg, rng.gumbel(size=offered_deg.shape), strict=True):
+        lengths = np.abs(steps := places - path[-1]) + 0.01
+        path.append(
+            places[np.argmax(luck + 0.8 * np.log(lengths) - lengths / 2.6 + 2 * (steps.real / lengths) ** 2)]
+        )
+    return np.array(path[1:])
+
+
 class Viewer:
-    """Looks at dots, draws each fixation on a picture from its density, and answers.
+    """Looks at dots, makes saccades to what interests it, and answers.
 
     It ends a search once it has looked at the target. Of two pictures, it looks ever more at the one it will choose.
     `interests` are by the trial's number and the picture.
@@ -115,16 +146,15 @@ class Viewer:
 
     def _draw(self, view: PlannedView, sides: NDArray[np.intp]) -> NDArray[np.complex128]:
         """Return the places of fixations on the screen. `sides` says on which of the trial's pictures each falls."""
-        places = np.empty(len(sides), complex)
+        places = np.empty((len(sides), _OFFERS), complex)
         for side, (name, place) in enumerate(zip(view.pictures, view.placements, strict=True)):
-            density, count = self._interests[view.number, name].density, int(np.sum(sides == side))
-            cells = self._rng.choice(density.size, count, p=density.ravel() / density.sum())
-            row, column = np.divmod(cells, density.shape[1]) + self._rng.random((2, count))
-            x, y = place.to_screen(
-                column / density.shape[1] * place.width_px, row / density.shape[0] * place.height_px
-            )
+            shares = offers(self._interests[view.number, name], int(np.sum(sides == side)), self._rng)
+            x, y = place.to_screen(shares.real * place.width_px, shares.imag * place.height_px)
             places[sides == side] = x + 1j * y
-        return places
+        return (
+            scanpath(complex(*centre_of(view.placements)) / self._ppd, places / self._ppd, self._rng)
+            * self._ppd
+        )
 
     def _plan(self, now_ms: float, targets: list[complex], fixations_ms: list[float]) -> NDArray[np.float64]:
         """From now on, look at the targets in turn. Saccades follow the main sequence. Return when each is reached."""

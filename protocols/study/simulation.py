@@ -26,6 +26,7 @@ class Simulation(Frozen):
     semantic_local: tuple[Share, ...] = Field(default=(0.45, 0.3), min_length=1)
     semantic_local_free: Share = 0.2
     semantic_diffuse: Share = 0.05
+    own_regions: bool = True
     semantic_blur_deg: Degrees = 1.0
     others: OtherFactors = OtherFactors()
     target: float = Field(default=0.3, gt=0, lt=1)

@@ -6,9 +6,8 @@ from gazemix.analysis.gaze.density import Grid
 from gazemix.analysis.mixture.contrasts import contrast, design_of, same_stretch
 from gazemix.analysis.mixture.differences import MapTest, TwoMaps
 from gazemix.analysis.mixture.kernel import Saccades
-from gazemix.analysis.mixture.planning import Population
 from gazemix.analysis.mixture.weights import Sample, Units
-from support.fixations import blob
+from support.fixations import Population, blob
 
 FIRST = np.array([30, 45, 52, 38, 60, 41, 55, 47, 35, 50])
 SECOND = FIRST - np.array([5, 2, 7, 4, 3, 6, -1, 5, 8, 4])

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from gazemix.analysis.mixture.em import fit_weights
-from gazemix.analysis.mixture.planning import Population
 from gazemix.analysis.mixture.weights import Sample, Units
-from support.fixations import blob
+from support.fixations import Population, blob
 
 MAPS = [np.ones((30, 40)), blob(20, 15, 7, (40, 30)), blob(8, 8, 2, (40, 30)), blob(30, 22, 3, (40, 30))]
 

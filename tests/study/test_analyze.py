@@ -1,10 +1,11 @@
+import pickle
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gazemix import analyze, read_fixations
+from gazemix import GazemixError, analyze, fit_factors, load_study, read_fixations
 from gazemix.analysis.dataset import FactorMap, FactorMaps
 from gazemix.cli import main
 from support.fixations import PPD, SIZE, blob, planted, write_pictures
@@ -125,3 +126,66 @@ def test_an_uncertain_bubbles_map_widens_the_semantic_interval(tmp_path):
     steady, unsure = tables["weights"].query("factor == 'semantic'").itertuples()
     assert steady.weight == pytest.approx(unsure.weight)
     assert unsure.ci_high - unsure.ci_low > 1.5 * (steady.ci_high - steady.ci_low)
+
+
+def test_a_studys_fixations_give_its_weights_whatever_the_pictures_resolution(study):
+    expected = analyze(study, workers=1).weights["weight"].fillna(0).tolist()
+    loaded = load_study(study, workers=1)
+    assert len(loaded.sessions) == 8 and set(loaded.trials("viewing")["phase"]) == {"practice", "main"}
+    shown, file = next(iter(loaded.fixations().pictures.values())).size[0], 1200
+    assert shown < 0.6 * file
+    written, by = study / "results/gaze/fixations.csv", ["image", "question"]
+    file_ppd = loaded.settings.screen.ppd * file / shown
+    for results in (
+        loaded.fixations().fit(workers=1),
+        fit_factors(study / "images", written, by=by, workers=1),
+        fit_factors(study / "images", pd.read_csv(written), file_ppd, by=by, workers=1),
+    ):
+        assert results.weights["weight"].fillna(0).tolist() == pytest.approx(expected, abs=1e-6)
+    with pytest.raises(GazemixError, match="ppd is not needed"):
+        read_fixations(written, study / "images", 10)
+
+
+class Trap:
+    def __init__(self, file):
+        self.file = file
+
+    def __reduce__(self):
+        return open, (str(self.file), "w")
+
+
+@pytest.mark.parametrize("damage", ["empty", "pickle"])
+def test_nothing_in_the_cache_runs_and_damage_is_mended(study, tmp_path, damage):
+    first = analyze(study, workers=1).weights
+    for file in (study / "results/.cache").iterdir():
+        file.write_bytes(pickle.dumps(Trap(tmp_path / "ran")) if damage == "pickle" else b"")
+    (notes := study / "results/.cache/notes.txt").write_text("mine")
+    pd.testing.assert_frame_equal(analyze(study, workers=1).weights, first)
+    assert notes.exists() and not (tmp_path / "ran").exists()
+
+
+def test_a_cache_that_is_a_link_out_of_the_study_is_left_alone(study, tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "model.pickle").write_text("mine")
+    (study / "results").mkdir()
+    (study / "results/.cache").symlink_to(elsewhere)
+    assert len(analyze(study, workers=1).weights)
+    assert [file.name for file in elsewhere.iterdir()] == ["model.pickle"]
+
+
+def test_the_offset_that_the_dot_shows_is_taken_out(study):
+    def positions(offset_deg, correct):
+        configure(study, "simulation", offset_deg=offset_deg)
+        configure(study, "gaze", correct_offset=correct)
+        main(["simulate", str(study)])
+        return (
+            load_study(study, workers=1)
+            .fixations()
+            .table.set_index(["participant", "trial", "index"])[["x", "y"]]
+        )
+
+    true, ppd = positions(0, "false"), load_study(study).settings.screen.ppd
+    raw, mended = (
+        np.hypot(*(positions(0.9, each) - true).dropna().to_numpy().T) / ppd for each in ("false", "true")
+    )
+    assert (np.median(raw), np.median(mended)) == pytest.approx((0.9, 0), abs=0.05)

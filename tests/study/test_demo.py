@@ -65,7 +65,25 @@ def test_the_planted_task_effect_is_found(demo):
         "family == 'question, across images' and factor == 'semantic (sport)'"
     )
     effect = rows.set_index(["first", "second"]).loc["free", "sport"]
-    assert effect["difference"] < 0
+    assert effect["ci_low"] < 0.1 - 0.45 < effect["ci_high"] < 0
+
+
+def test_each_question_draws_gaze_to_its_own_places_and_not_to_the_others(demo):
+    rows = table(demo, "contrasts").query(
+        "family == 'question, across images' and first == 'quality' and second == 'sport'"
+    )
+    weights = rows.set_index("factor").loc[
+        ["semantic (quality)", "semantic (sport)"], ["first_weight", "second_weight"]
+    ]
+    assert weights.to_numpy() == pytest.approx(np.diag([0.3, 0.45]), abs=0.05)
+
+
+def test_the_viewers_saccades_are_like_real_ones(demo):
+    fixations = table(demo, "gaze/fixations")
+    assert 5 < fixations["saccade_in_deg"].mean() < 7
+    assert (
+        (fixations["x"] - fixations["from_x"]).abs() > (fixations["y"] - fixations["from_y"]).abs()
+    ).mean() > 0.7
 
 
 def test_ratings_are_tabled_and_joined_to_each_participants_weights(demo):

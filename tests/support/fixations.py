@@ -6,6 +6,7 @@ from PIL import Image
 
 from gazemix.analysis.dataset import SeenPicture
 from gazemix.analysis.mixture.factors import picture_maps
+from gazemix.analysis.mixture.weights import Sample, Units
 from gazemix.protocols.study.mixture import Mixture
 from gazemix.stimuli.scenes import draw_scene
 
@@ -45,3 +46,31 @@ def by_factor(weights, column="weight"):
 def built_in_maps(picture, ppd=PPD):
     seen = SeenPicture(np.asarray(picture), np.shape(picture)[1::-1], ppd)
     return picture_maps(Mixture(), seen).factors(seen.grid, Mixture())
+
+
+class Population:
+    """People whose own weights scatter around `mean`, as a Dirichlet distribution.
+
+    The higher the `concentration`, the more alike they are: a weight w has the standard deviation
+    sqrt(w (1 - w) / (concentration + 1)). The `maps` share one grid.
+    """
+
+    def __init__(self, maps, mean, concentration):
+        cells = np.column_stack([density.ravel() for density in maps]).astype(np.float64)
+        self._densities = cells / cells.mean(axis=0)
+        self._cumulative = np.cumsum(cells / cells.sum(axis=0), axis=0)[:-1].T.copy()
+        self._alpha = concentration * np.asarray(mean)
+
+    def people(self, count, rng):
+        """Draw participants x factors of weights."""
+        return rng.dirichlet(self._alpha, count)
+
+    def look(self, people, fixations, rng):
+        """Draw about `fixations` fixations from each participant."""
+        counts = rng.multinomial(rng.poisson(fixations, len(people)) + 1, people)
+        cells = [
+            np.searchsorted(c, rng.random(n))
+            for c, n in zip(self._cumulative, counts.sum(axis=0), strict=True)
+        ]
+        who = np.concatenate([np.repeat(np.arange(len(people)), column) for column in counts.T])
+        return Sample(self._densities[np.concatenate(cells)], Units(who, 0 * who, np.ones(len(who))))

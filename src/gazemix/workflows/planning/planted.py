@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any, get_args
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from gazemix.analysis.dataset import SeenPicture
+from gazemix.analysis.gaze.density import Grid, normalise
 from gazemix.analysis.mixture.factors import picture_maps
 from gazemix.experiments.simulation.viewer import Interest
 from gazemix.experiments.tasks.viewing_plan import PlannedView
@@ -18,12 +18,11 @@ from gazemix.protocols.geometry import Placement
 from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.model import Study
 from gazemix.protocols.study.simulation import Factor
-from gazemix.stimuli.difference import difference_map
+from gazemix.stimuli.difference import difference_map, is_local, share_of_parts
 from gazemix.stimuli.masks import box_density
 from gazemix.stimuli.pictures import load_picture, picture_size
 
 _DIFFERENCE_PX = 320  # Pairs are compared at this size: small, and yet finer than any bubble.
-_LOCAL_AREA = 1 / 3
 _CACHED_PICTURES = 1024
 
 
@@ -33,7 +32,8 @@ class Truth:
     def __init__(self, study: Study) -> None:
         self._study = study
         self.difference = cache(self._difference)
-        self.factors = lru_cache(_CACHED_PICTURES)(self._factor_maps)
+        self._own_maps = lru_cache(_CACHED_PICTURES)(self._picture_maps)
+        self._semantic = lru_cache(_CACHED_PICTURES)(self._semantic_map)
 
     def plant(
         self, views: Iterable[PlannedView], seed: int, labels: Iterable[str] = ()
@@ -47,17 +47,21 @@ class Truth:
             own = (*labels, view.question or FREE_VIEWING, *view.view.conditions.values())
             effects = [settings.effects[label] for label in own if label in settings.effects]
             for picture, placement in zip(view.pictures, view.placements, strict=True):
-                maps, raw = self.factors(picture, placement), self.weights(picture, view.question)
+                maps, raw = (
+                    self.factors(picture, placement, view.question),
+                    self.weights(picture, view.question),
+                )
                 if view.target:
                     maps = maps | {"target": box_density(view.target, placement.size, maps["random"].shape)}
                     raw["target"] = settings.target / (1 - settings.target)
                 for name in raw:
                     raw[name] *= leaning[name] * math.prod(effect.get(name, 1) for effect in effects)  # type: ignore[call-overload]
                 weights = {name: round(float(weight / sum(raw.values())), 4) for name, weight in raw.items()}
-                density = np.array([weights[name] * factor for name, factor in maps.items()], float).sum(
-                    axis=0
+                interests[view.number, picture] = Interest(
+                    list(maps.values()),
+                    [weights[name] for name in maps],
+                    self._liking(picture, view.question),
                 )
-                interests[view.number, picture] = Interest(density, self._liking(picture, view.question))
                 if view.phase == "main":
                     planted[picture, view.question] = {
                         "picture": picture,
@@ -85,8 +89,7 @@ class Truth:
         settings, semantic = self._study.settings.simulation, 0.0
         if (pair := self._pair_of(picture)) is not None:
             difference, questions = self.difference(pair), list(self._study.settings.pairs[pair].answers)
-            # The share of the picture that an even difference of this sum and energy would cover.
-            if difference.mean() ** 2 / np.mean(difference**2) > _LOCAL_AREA:
+            if not is_local(difference):
                 semantic = settings.semantic_diffuse
             elif question in questions:
                 semantic = settings.semantic_local[
@@ -99,20 +102,29 @@ class Truth:
             "semantic": semantic
         }
 
-    def _factor_maps(self, picture: str, placement: Placement) -> dict[str, NDArray[Any]]:
-        settings = self._study.settings
-        seen = SeenPicture(
-            self._study.pictures[picture], placement.size, placement.ppd, settings.pictures.background
+    def factors(self, picture: str, placement: Placement, question: str | None) -> dict[str, NDArray[Any]]:
+        grid, pair = Grid(placement.size, placement.ppd), self._pair_of(picture)
+        return self._own_maps(picture, grid) | (
+            {} if pair is None else {"semantic": self._semantic(pair, grid, question)}
         )
-        own = picture_maps(settings.mixture.model_copy(update={"silhouette": False}), seen)
-        maps: dict[str, NDArray[Any]] = dict(own.factors(seen.grid, settings.mixture))
-        if (pair := self._pair_of(picture)) is not None:
-            rows, columns = maps["random"].shape
-            cells = cv2.resize(self.difference(pair), (columns, rows), interpolation=cv2.INTER_AREA)
-            sigma = settings.simulation.semantic_blur_deg * placement.ppd * columns / placement.width_px
-            blurred = cv2.GaussianBlur(cells, (0, 0), sigma, borderType=cv2.BORDER_REFLECT)
-            maps["semantic"] = blurred / blurred.sum()
-        return maps
+
+    def _picture_maps(self, picture: str, grid: Grid) -> dict[str, NDArray[Any]]:
+        settings = self._study.settings
+        seen = SeenPicture(self._study.pictures[picture], grid.size, grid.ppd, settings.pictures.background)
+        return picture_maps(settings.mixture.model_copy(update={"silhouette": False}), seen).factors(
+            grid, settings.mixture
+        )
+
+    def _semantic_map(self, pair: str, grid: Grid, question: str | None) -> NDArray[Any]:
+        """A question draws gaze to its own share of the parts that differ, and free viewing to each share alike."""
+        settings, difference = self._study.settings.simulation, self.difference(pair)
+        questions = [*self._study.settings.pairs[pair].answers] if settings.own_regions else [""]
+        turns = [questions.index(question)] if question and question in questions else range(len(questions))
+        parts = [
+            normalise(grid.resample(difference * share_of_parts(difference, turn, len(questions))))
+            for turn in turns
+        ]
+        return normalise(grid.blur(np.sum(parts, axis=0), settings.semantic_blur_deg))
 
     def _liking(self, picture: str, question: str | None) -> float:
         """A pair's right answer is rated high and its other picture low. Any other picture lies between."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from gazemix.analysis.io.output import staged
 from gazemix.analysis.workers import in_processes
 from gazemix.experiments.devices.tracking import Recorder
-from gazemix.experiments.simulation.bubbles_observer import BubblesObserver, Templates, pixel_templates
+from gazemix.experiments.simulation.bubbles_observer import BubblesObserver, Templates, question_templates
 from gazemix.experiments.simulation.display import SimulatedDisplay
 from gazemix.experiments.simulation.viewer import SimulatedTracker, Viewer
 from gazemix.experiments.tasks.bubbles_task import run_bubbles
@@ -133,7 +133,7 @@ class _Simulator:
 
     @cached_property
     def _templates(self) -> Templates:
-        return pixel_templates(self._study)
+        return question_templates(self._study)
 
     def sit(self, person: _Person, log: Path) -> None:
         settings = self._study.settings

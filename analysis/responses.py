@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr, stdtrit
 
-from gazemix.analysis.io.sessions import SessionGaze, trial_conditions
+from gazemix.analysis.io.conditions import trial_conditions, varying
+from gazemix.analysis.io.sessions import SessionGaze
 from gazemix.protocols.geometry import near
 from gazemix.protocols.log import Session
 from gazemix.protocols.records import BubblesTrial, ViewingTrial
@@ -24,6 +25,7 @@ MEASURES = (
     *("accuracy", "d_prime", "criterion", "rt_s", "target_s", "verification_s", "target_fixated"),
     *("chosen_share", "chosen_drift", "fixations", "fixation_ms"),
 )
+_SHARES = ("accuracy", "target_fixated", "chosen_share", "on_chosen")
 _TIMES = ("rt_s", "target_s", "verification_s")
 _KEYS = ["participant", "group", "visit", "trial", "image", "question"]
 _ANSWERED = [
@@ -48,7 +50,6 @@ _JUDGMENTS = [
     "already_seen",
     "seen_in_bubbles",
 ]
-_MOST_LEVELS = 12
 _FEWEST_PICTURES = 3
 
 
@@ -87,7 +88,10 @@ def over_participants(own: pd.DataFrame, by: list[str], measure: str) -> pd.Data
     groups = own.dropna(subset=measure).groupby(by, as_index=False)[measure]
     table = groups.agg(participants="size", mean="mean", sd="std")
     margin = stdtrit(table["participants"] - 1, 0.975) * table["sd"] / np.sqrt(table["participants"])
-    return table.assign(ci_low=table["mean"] - margin, ci_high=table["mean"] + margin)
+    least, most = (0, 1) if measure in _SHARES else (None, None)
+    return table.assign(
+        ci_low=(table["mean"] - margin).clip(least), ci_high=(table["mean"] + margin).clip(upper=most)
+    )
 
 
 class Responses:
@@ -211,9 +215,8 @@ class Responses:
         valid = self.trials[~hasty & (self._keep_seen | ~self.trials["already_seen"])]
         for question, own in valid.groupby("question"):
             yield question, ALL, {ALL: own}
-            for name in self.conditions:
-                if 1 < own[name].nunique() <= _MOST_LEVELS:
-                    yield question, name, {str(level): part for level, part in own.groupby(name)}
+            for name in varying(own, self.conditions):
+                yield question, name, {str(level): part for level, part in own.groupby(name)}
 
     def _summed(self, trials: pd.DataFrame, question: str, unit: str) -> pd.DataFrame:
         """Return the `MEASURES` that these trials allow, for each participant or picture."""

@@ -16,6 +16,14 @@ from gazemix.analysis.gaze.detection import find_fixations, method_for
 from gazemix.analysis.gaze.recording import EYES, SAMPLE_COLUMNS, Recording, as_columns, as_table
 from gazemix.analysis.gaze.scanpaths import carried_over
 from gazemix.analysis.gaze.trace import Floats
+from gazemix.analysis.io.conditions import TARGET as TARGET
+from gazemix.analysis.io.conditions import (
+    condition_table,
+    in_shares,
+    search_targets,
+    trial_conditions,
+    varying,
+)
 from gazemix.analysis.io.recordings import read_gaze
 from gazemix.protocols import quality
 from gazemix.protocols.errors import GazemixError
@@ -26,8 +34,6 @@ from gazemix.protocols.samples import Samples, read_samples
 from gazemix.protocols.study.gaze import Area, Gaze, Method
 from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.model import Study
-from gazemix.protocols.study.participants import Share, shared
-from gazemix.protocols.text import key
 
 TRIAL_KEYS = {"participant": "str", "trial": "int64", "picture": "str", "question": "str"}
 _FIXATIONS = {"index": "int64", "onset_ms": "f8", "duration_ms": "f8", "x": "f8", "y": "f8"} | {
@@ -38,39 +44,6 @@ _FIXATIONS = {"index": "int64", "onset_ms": "f8", "duration_ms": "f8", "x": "f8"
     "cut": "bool",
 }
 _SHOWN = {"width_px": "int64", "height_px": "int64", "ppd": "f8"}
-NO_VALUE = "(none)"  # Stands in a condition's column for the trials that lack the condition.
-TARGET = "target_area"  # The column that tells a picture's search targets apart.
-_MOST_LEVELS = 12
-# The names that results use for their own columns.
-_TAKEN = {
-    *(
-        *TRIAL_KEYS,
-        *_FIXATIONS,
-        *_SHOWN,
-        TARGET,
-        "image",
-        "group",
-        "visit",
-        "block",
-        "second",
-        "answer",
-        "response",
-    ),
-    *(
-        "correct",
-        "rt_s",
-        "rating",
-        "reason",
-        "mode",
-        "k",
-        "fixations",
-        "later",
-        "asked",
-        "accuracy",
-        "criterion",
-    ),
-    *("factor", "weight", "note", "area", "count", "participants"),
-}
 _QUALITY = (
     "duration_ms",
     "loss",
@@ -170,51 +143,11 @@ def session_gaze(session: Session, study: Study) -> SessionGaze:
             for trial in main
         },
         {
-            session.trial_number(trial.trial): (trial.picture, _shares(trial.target, trial))
+            session.trial_number(trial.trial): (trial.picture, in_shares(trial.target, trial.placement.size))
             for trial in main
             if trial.target
         },
     )
-
-
-def trial_conditions(trial: ViewingTrial, share: Share) -> dict[str, str]:
-    """Return a trial's block, its right answer, its table's conditions, and the imported variables that are shared."""
-    given = {
-        key(name): value
-        for name, value in (shared(trial.variables, share.variables) | trial.conditions).items()
-    }
-    own = {"block": trial.block, "answer": None if trial.second else trial.answer}
-    return {name: value for name, value in own.items() if value} | {
-        f"condition_{name}" if name in _TAKEN or not name else name: value for name, value in given.items()
-    }
-
-
-def _shares(box: Box, trial: ViewingTrial) -> Box:
-    left, top, right, bottom = np.round(np.divide(box, trial.placement.size * 2), 3).tolist()
-    return left, top, right, bottom
-
-
-def search_targets(gazes: Sequence[SessionGaze]) -> dict[str, dict[str, Box]]:
-    """Return each picture's targets, by the number that they have in the column `TARGET`."""
-    found: dict[str, dict[str, Box]] = defaultdict(dict)
-    for picture, box in sorted({target for gaze in gazes for target in gaze.targets.values()}):
-        found[picture][str(len(found[picture]) + 1)] = box
-    return dict(found)
-
-
-def _condition_table(gazes: Sequence[SessionGaze]) -> pd.DataFrame:
-    """Return a row for each trial, with those of its conditions that are not the same throughout."""
-    numbers = {
-        (name, box): number for name, own in search_targets(gazes).items() for number, box in own.items()
-    }
-    rows = [
-        {"participant": gaze.trials["participant"].iloc[0], "trial": trial, **conditions}
-        | ({TARGET: numbers[gaze.targets[trial]]} if trial in gaze.targets else {})
-        for gaze in gazes
-        for trial, conditions in gaze.conditions.items()
-    ]
-    table = pd.DataFrame(rows).fillna(NO_VALUE)
-    return table[[name for name in table if name in (*TRIAL_KEYS, TARGET) or table[name].nunique() > 1]]
 
 
 def study_fixations(gazes: Sequence[SessionGaze], study: Study) -> Fixations | None:
@@ -229,15 +162,11 @@ def study_fixations(gazes: Sequence[SessionGaze], study: Study) -> Fixations | N
             gaze.dropped.query("what == 'fixation'").drop(columns=["what", "detail"]),
         )
     ]
-    conditions = _condition_table(gazes)
+    conditions = condition_table(gazes, search_targets(gazes))
     table = (
         pd.concat(parts).astype(_FIXATIONS | _SHOWN).merge(conditions).rename(columns={"picture": "image"})
     )
-    # A condition is compared within each question, so one that only follows the question says nothing new.
-    levels = table.groupby("question")[
-        list(conditions.columns.difference([*TRIAL_KEYS, TARGET], sort=False))
-    ].nunique()
-    compared = [name for name, most in levels.max().items() if 1 < most <= _MOST_LEVELS]
+    compared = varying(table, conditions.columns)
     table, geometry = at_one_size(table)
     for name in sorted(geometry.keys() - study.pictures.keys()):
         raise GazemixError(

@@ -92,7 +92,10 @@ def _planned(
     assert task is not None
     first = made if (made := made_name(settings, block, view)) in state.pictures else view.picture
     if first is None:
-        raise missing_plugin(str(view.plugin))
+        raise GazemixError(
+            f"The plug-in {view.plugin!r} has not drawn its pictures yet. Run `gazemix check` on the study first, "
+            "with its file after `--plugin`."
+        )
     listed = (first, view.second) if view.second else (first,)
     pictures = listed[::-1] if swapped else listed
     section = f"viewing.blocks.{name}" if block.size_deg else "viewing"
@@ -143,14 +146,7 @@ def made_name(settings: Settings, block: Block, view: View) -> str:
         return ""
     assert settings.viewing is not None
     told = (sorted(view.conditions.items()), block.size_deg or settings.viewing.size_deg, settings.screen.ppd)
-    return f"{view.picture or ''}@{view.plugin}-{hashlib.sha256(repr(told).encode()).hexdigest()[:6]}"
-
-
-def missing_plugin(name: str) -> GazemixError:
-    return GazemixError(
-        f"The study uses the plug-in {name!r}. Name the Python file that has it, as in --plugin my_trials.py, or "
-        "install it. Do so only if you trust that file: it runs as a program."
-    )
+    return f"{view.picture or 'plain'}@{view.plugin}-{hashlib.sha256(repr(told).encode()).hexdigest()[:6]}"
 
 
 def outline_viewing(state: SessionState) -> Outline:

@@ -24,6 +24,7 @@ from gazemix.protocols.geometry import Placement, centre_of, near
 from gazemix.protocols.records import Exposure, ViewingTrial
 from gazemix.protocols.study.material import FREE_VIEWING
 from gazemix.protocols.study.words import fill
+from gazemix.protocols.text import key
 from gazemix.stimuli.pictures import load_picture
 
 FEEDBACK_S = 0.8
@@ -244,9 +245,9 @@ class _Trial:
             "correct": None if planned.answer is None else response == planned.answer and not missed,
         }
 
-    def _response(self, key: str | None, click: Point | None) -> str | None:
+    def _response(self, pressed: str | None, click: Point | None) -> str | None:
         planned = self.planned
-        given = [name for name, own in planned.choices if own == key]
+        given = [name for name, own in planned.choices if own == pressed]
         if click and len(given) == 2:
             return planned.pictures[click[0] > centre_of(planned.placements)[0]]
         return given[0] if given else None
@@ -271,7 +272,7 @@ class _Trial:
         }
         more = {"block": planned.block_name, "second": planned.pictures[1] if planned.view.second else None}
         more |= {name: answered.get(name) for name in ("response", "correct")}
-        more |= {f"condition_{name}": value for name, value in self.view.conditions.items()}
+        more |= {f"condition_{key(name)}": value for name, value in self.view.conditions.items()}
         given = {name: value for name, value in more.items() if value is not None}
         self.recorder.file.end_trial(variables | given, outcome)
 

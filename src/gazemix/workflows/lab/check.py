@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -118,11 +119,9 @@ def _blocks(study: Study) -> Iterator[Finding]:
     for name, block in task.blocks.items():
         own = [each for session in sessions for each in session if each.name == name]
         views = [view for each in own for view in each.main]
-        levels = {
-            n: dict.fromkeys(v.conditions[n] for v in views if n in v.conditions)
-            for v in views
-            for n in v.conditions
-        }
+        levels: dict[str, dict[str, None]] = defaultdict(dict)
+        for condition, level in (pair for view in views for pair in view.conditions.items()):
+            levels[condition][level] = None
         practice = max((len(each.practice) for each in own), default=0)
         parts = [
             f"{' or '.join(map(str, sorted({len(each.main) for each in own} or {0})))} trials, {block.order}",

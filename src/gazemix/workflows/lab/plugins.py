@@ -12,7 +12,7 @@ from PIL import Image
 
 from gazemix.experiments.tasks.layout import place_pictures
 from gazemix.experiments.tasks.plugins import Plugin, Trial, as_picture
-from gazemix.experiments.tasks.viewing_plan import made_name, missing_plugin
+from gazemix.experiments.tasks.viewing_plan import made_name
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.folders import scratch_folder
 from gazemix.protocols.limits import require_file
@@ -41,7 +41,10 @@ def load_plugins(settings: Settings, file: Path | None) -> dict[str, Plugin]:
         if isinstance(each := offered.get(name) or next(installed, None), Plugin):
             found[name] = each
         elif file is None:
-            raise missing_plugin(name)
+            raise GazemixError(
+                f"The study uses the plug-in {name!r}. Name the Python file that has it, as in --plugin my_trials.py, "
+                "or install it. Do so only if you trust that file: it runs as a program."
+            )
         else:
             raise GazemixError(
                 f"{file}: it has no function {name!r} marked with @plugin. {suggest(name, offered)}"

@@ -195,7 +195,7 @@ class Recording:
         empty = "" if self.has_gaze or len(self.fixations) else " It holds no screen gaze."
         return (
             f"{self.format}: {samples}{lost}, {len(self.fixations):,} of the tracker's fixations, "
-            f"{len(self.messages):,} messages{trials}.{empty}"
+            f"{len(self.messages):,} message{'s' * (len(self.messages) != 1)}{trials}.{empty}"
         )
 
 

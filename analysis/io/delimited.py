@@ -67,7 +67,9 @@ def find_header(text: bytes, expected: Collection[str], path: Path) -> HeaderRow
         above.append(line)
         if best.score[0] >= 2 and len(above) > len(best.preamble) + 30 and not line.startswith("#"):
             break
-    heads_them = best.first_row <= numbered.first_row and len(best.names) >= len(numbered.names) - 1
+    heads_them = (
+        best.first_row <= numbered.first_row and sum(map(bool, best.names)) >= len(numbered.names) - 1
+    )
     return numbered if numbered.names and not best.score[0] and not heads_them else best
 
 

@@ -44,7 +44,7 @@ _OTHER_KINDS = (
     (rb"\x80[\x02-\x05]", "", "a Python pickle, which could run code. Save its samples as a CSV table."),
     (rb"\x93NUMPY", "", "a NumPy array. Save it as a CSV table."),
     (rb"XDF:", "", "a Lab Streaming Layer recording (XDF). Save its gaze stream as a CSV table."),
-    (rb"0 {7}\S", "", "an EDF in the European Data Format, for EEG. Give the eye tracker's file."),
+    (rb"0 {7}", ".edf", "an EDF in the European Data Format, for EEG. Give the eye tracker's file."),
     (rb"SR_RESEARCH", "", "an EyeLink recording, not a table."),
     (rb"\xd0\xcf\x11\xe0", "", "Excel's old format, or has a password. Save it as .xlsx or CSV."),
     (rb"PK\x03\x04", ".zip", "a zip archive. Unpack it, and give the files in it."),

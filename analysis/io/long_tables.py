@@ -109,10 +109,11 @@ class LongTable:
         numbers = [*wanted.numbers, *wanted.small]
         types = dict.fromkeys(numbers, pa.float64() if plain else pa.int64())
         types |= dict.fromkeys(wanted.pairs, pa.string()) | dict.fromkeys(wanted.texts, _CODES)
-        # Some programs end each row with a delimiter, but not the header.
+        # Some programs end each row with a delimiter, but not the header. Others leave out the last, empty cells.
         some = piece[:4096].splitlines()[:-1] if b'"' not in piece[:4096] else []
         count = mode([line.count(header.delimiter.encode()) + 1 for line in some] or [0])
         blank = [f"blank {number}" for number in range(count - len(header.names))]
+        names = [*header.names, *blank][: count if 2 * count > len(header.names) else None]
 
         def set_aside(row: csv.InvalidRow) -> str:
             asides.append((row.number, row.text.replace(header.delimiter, "\t")))
@@ -121,7 +122,7 @@ class LongTable:
         try:
             table = csv.read_csv(
                 pa.py_buffer(piece if not wanted.aside or piece.isascii() else as_utf8(piece, self._path)),
-                csv.ReadOptions(column_names=[*header.names, *blank], use_threads=False),
+                csv.ReadOptions(column_names=names, use_threads=False),
                 csv.ParseOptions(
                     delimiter=header.delimiter,
                     ignore_empty_lines=False,
@@ -130,6 +131,7 @@ class LongTable:
                 csv.ConvertOptions(
                     column_types=types | dict.fromkeys(blank, pa.null()),
                     include_columns=[*types, *blank],
+                    include_missing_columns=True,
                     null_values=[*MISSING, *numbers],  # The header may come again.
                     decimal_point=min(self._marks, default="."),
                 ),

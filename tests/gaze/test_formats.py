@@ -1,6 +1,7 @@
 """Each format gives the planted viewing: its counts, its positions and its trials."""
 
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -119,3 +120,26 @@ def test_a_recording_shows_a_summary(tmp_path):
         "<Recording p1 Samples.txt. SMI samples: 192 samples of the left eye and 192 samples of the right eye "
         "(24 lost, or 6.2%), 0 of the tracker's fixations, 2 messages, 2 trials.>"
     )
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, export in EXPORTS.items() if export.above or "Tribe" in name][1:]
+)
+def test_a_log_that_a_spreadsheet_saved_again(name, tmp_path):
+    export = EXPORTS[name]
+    clean = read(export, path := export.write(tmp_path))
+    lines = [line.split(export.delimiter) for line in export.text().splitlines()]
+    width = max(map(len, lines))
+    path.write_text("".join(";".join(cells + [""] * (width - len(cells))) + "\n" for cells in lines))
+    assert_same(again := read(export, path), clean)
+    assert again.notes == clean.notes
+
+
+def test_times_that_cannot_be_in_the_formats_unit(tmp_path):
+    export = EXPORTS["Data Viewer samples"]
+    path = replace(export, columns=lambda v: export.columns(v) | {"TIMESTAMP": v.clock / 1000}).write(
+        tmp_path
+    )
+    with pytest.raises(GazemixError, match="60,000 samples a second"):
+        read_gaze(path)
+    assert read_gaze(path, time_unit="s").samples["t_ms"][0] == 1000

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from gazemix import GazemixError, detect_fixations, read_gaze
+from gazemix.analysis.io import files
 from support.formats import (
     EXPORTS,
     FOUR,
@@ -262,7 +263,10 @@ def test_imotions_rows_of_other_sensors_and_between_slides(tmp_path):
 def test_imotions_times_its_pictures_by_messages(lab):
     def columns(v):
         events = np.select([v.t == 0, v.t == 200, v.t == 1200], ["StartSlide", "StartMedia", "EndMedia"], "")
-        return imotions(v) | {"SlideEvent": events}
+        return imotions(v) | {
+            "SlideEvent": events,
+            "SourceStimuliName": np.where(events == "", "", v.picture),
+        }
 
     written(lab.raw, columns)
     lab.bring_in("--screen", *SCREEN)
@@ -395,3 +399,25 @@ def test_fractions_in_a_table_of_ones_own_are_noted():
     recording = read_gaze(table(*fractions(V.x, V.y)), screen=SCREEN)
     assert "fractions of the screen" in recording.notes[0]
     np.testing.assert_allclose(recording.samples["x"], V.x)
+
+
+@pytest.mark.parametrize(
+    ("header", "words"),
+    [
+        ("pupil_timestamp,eye_id,confidence,norm_pos_x,norm_pos_y", "Pupil Core's eye cameras holds no gaze"),
+        ("Recording,Participant,TOI,Interval,Duration", "Pro Lab's metrics holds no gaze"),
+        ("Time,Type,Trial,L Raw X [px],L Raw Y [px]", "SMI samples holds no gaze.*POR"),
+    ],
+)
+def test_a_table_without_gaze_is_named_for_what_it_is(tmp_path, header, words):
+    (tmp_path / "a.csv").write_text(f"{header}\n1,0,1,0,1\n")
+    with pytest.raises(GazemixError, match=words):
+        read_gaze(tmp_path / "a.csv")
+
+
+def test_rows_that_lack_their_last_empty_cells(tmp_path, monkeypatch):
+    export = EXPORTS["SMI samples"]
+    clean = read_gaze(path := export.write(tmp_path))
+    path.write_text(export.text().replace("R POR Y [px]", "R POR Y [px]\tFrame\tStimulus"))
+    monkeypatch.setattr(files, "_FIRST_PIECE_BYTES", 1000)
+    pd.testing.assert_frame_equal(read_gaze(path).samples, clean.samples)

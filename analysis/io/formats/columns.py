@@ -44,6 +44,7 @@ def texts(sheet: Sheet, name: str | None) -> NDArray:
 def coded(sheet: Sheet, name: str, blank: Sequence[str] = ()) -> pd.Categorical:
     """Return a column's text as codes, which is quick for millions of rows. The words in `blank` become empty."""
     codes, words = sheet.distinct(name)
+    words = [word[:-2] if word.endswith(".0") and word[:-2].isdigit() else word for word in words]
     merged = pd.Categorical(["" if word in blank else as_typed(word) for word in words])
     return pd.Categorical.from_codes(merged.codes[codes], dtype=merged.dtype, validate=False)
 
@@ -51,7 +52,10 @@ def coded(sheet: Sheet, name: str, blank: Sequence[str] = ()) -> pd.Categorical:
 def marked(sheet: Sheet, name: str, pattern: str) -> Flags:
     """Tell which cells match a pattern, in lower case, with 1.0 as 1 and with any mark of a missing value as empty."""
     codes, words = sheet.distinct(name)
-    plain = ("" if word in _MISSING else re.sub(r"[.,]0+$", "", word.lower()) for word in words)
+    plain = (
+        "" if word in _MISSING else re.sub(r"[.,]0+$", "", word.lower().replace("\xa0", " "))
+        for word in words
+    )
     fits = np.array([bool(re.fullmatch(pattern, word)) for word in plain], bool)
     return np.full(len(codes), fits[0]) if len(set(fits)) == 1 else fits[codes]
 
@@ -72,12 +76,17 @@ def named_unit(name: str) -> str | None:
 
 def time_unit(sheet: Sheet, name: str, times: Floats, choices: Sequence[str] = ()) -> str:
     """Return the unit that a column's name states, or else the only one that gives a tracker's rate."""
-    if unit := named_unit(name) or (len(choices) == 1 and choices[0]):
-        return unit
     steps = np.diff(times[:20_000])
     steps = np.sort(steps[steps > 0])
     # The mean, without pauses. Where samples come in bunches, most steps are far too short.
     step = steps[steps <= 3 * steps[len(steps) * 9 // 10]].mean() if len(steps) else 1
+    if unit := named_unit(name) or (len(choices) == 1 and choices[0]):
+        if len(steps) > 10 and step * MS_PER[unit] < 0.1:
+            raise GazemixError(
+                f"{sheet.source}: if {name!r} is in {unit}, there are {1000 / step / MS_PER[unit]:,.0f} samples a "
+                "second. Give its unit with --time-unit, or save it without thousands separators."
+            )
+        return unit
     if choices:  # Fixations lie a few hundred milliseconds apart, but never evenly.
         even = step > 200 and len(steps) > 10 and np.mean(abs(steps / np.median(steps) - 1) < 0.1) > 0.6
         return "us" if even or step > 3000 else "ms"

@@ -96,6 +96,7 @@ class TableFormat:
     trial: str = ""
     splits: str = ""  # A change in this column begins a trial too.
     picture: str = ""  # Names what is on the screen in each row,
+    carried: bool = False  # or only where that changes,
     blank: Flag | None = None  # unless this marks the row.
     anchor: Literal["fit"] | None = None  # How the program places pictures, if `box` does not say.
     box: tuple[str, ...] = ()  # The picture's left, top, width and height.

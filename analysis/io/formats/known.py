@@ -43,7 +43,7 @@ _DATA_VIEWER = TableFormat(
 _DATA_VIEWER_SAMPLES = replace(
     _DATA_VIEWER,
     name="Data Viewer sample report",
-    signs=("recordingsessionlabel trialindex samplemessage", "{side}gazex averagegazex"),
+    signs=("recordingsessionlabel samplemessage", "{side}gazex averagegazex"),
     typical=("LEFT_GAZE_X", "RIGHT_GAZE_X", "AVERAGE_GAZE_X", "SAMPLE_MESSAGE"),
     time="timestamp",
     from_zero=False,
@@ -138,6 +138,11 @@ _TOBII = TableFormat(
     ),
     splits="presentedstimulusname",
 )
+_PRO_LAB_METRICS = TableFormat(
+    name="table of Pro Lab's metrics",
+    signs=("toi", "interval", "recording"),
+    cure="Give a Data Export instead.",
+)
 _PYGAZE_TOBII = TableFormat(
     name="PyGaze's Tobii log",
     signs=("gazepointxleft", "timestamp"),
@@ -172,7 +177,7 @@ _TOBII_SDK = TableFormat(
         "LGazePos2dx",
         "LValidity",
     ),
-    time=f"time(stamp)?{_UNIT} \\w+timestamp{_UNIT}",
+    time=f"time(stamp)?{_UNIT} devicetimestamp \\w+timestamp{_UNIT}",
     gaze=(
         Position("{side}gazepointondisplayarea{axis} {s}gazepos2d{axis}", "fraction"),
         Position("{side}gazepointondisplayarea", "fraction"),
@@ -389,6 +394,11 @@ _PUPIL_LABS = (
     _PUPIL_CORE,
     _PUPIL_CORE_FIXATIONS,
     _PUPIL_CORE_SCENE,
+    TableFormat(
+        name="table of Pupil Core's eye cameras",
+        signs=("pupiltimestamp", "eyeid"),
+        cure="Export a surface from Pupil Player, and give its gaze_positions_on_surface file.",
+    ),
     replace(
         _PUPIL_CORE_FIXATIONS,
         name="Pupil Core's fixations",
@@ -415,8 +425,10 @@ _IMOTIONS = TableFormat(
         index="fixation(index|seq)", position=(Position("fixation{axis}"),), duration="fixationduration"
     ),
     messages=("slideevent", "markername", "markerdescription", "livemarker", "markertext"),
+    held=True,
     participant="respondent(name)? name",
     picture="sourcestimuliname stimulusname",
+    carried=True,
     blank=Flag("slidetype", ".*interslide"),
     anchor="fit",
     variables="(respondent)?(group|gender|age) stimuliblock",
@@ -482,6 +494,7 @@ PLAIN = TableFormat(
 )
 PLAIN_FIXATIONS = TableFormat(
     name="table of fixations",
+    cure="Name the columns of their positions x and y.",
     signs=(),
     time_units=("ms",),
     restarts=False,
@@ -497,7 +510,16 @@ PLAIN_FIXATIONS = TableFormat(
 
 EXPORTS = (
     *(_DATA_VIEWER, _DATA_VIEWER_SAMPLES, _DATA_VIEWER_OTHER, _GAZEPOINT, _IMOTIONS, _OLD_IMOTIONS),
-    *(_PSYCHOPY_TOBII, _PYGAZE_TOBII, _TOBII_SDK, _E_PRIME, _TOBII, _EYE_TRIBE),
+    *(
+        _PSYCHOPY_TOBII,
+        _PYGAZE_TOBII,
+        replace(_PYGAZE_TOBII, signs=("gazepointxleft", "pupilvalidityleft"), title=""),
+        _TOBII_SDK,
+        _E_PRIME,
+        _PRO_LAB_METRICS,
+        _TOBII,
+        _EYE_TRIBE,
+    ),
     *(_SMI_SAMPLES, _SMI_EVENTS, _BEGAZE_SAMPLES, _BEGAZE_EVENTS, *_PUPIL_LABS, IOHUB),
 )
 TYPICAL = tuple(name for each in EXPORTS for name in each.typical)

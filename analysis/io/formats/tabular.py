@@ -74,10 +74,12 @@ def read(table: LongTable | Sheet, form: TableFormat, reading: Reading) -> Recor
     rows = replace(rows, labels=trial_labels(rows))
 
     fixations, rows = fixations_in(rows, reading.time_unit)
-    if not rows.is_sample.any() and fixations.empty and len(rows.sheet) and not rows.eyes:
-        raise GazemixError(f"{heading.source}: this {form.name} holds no gaze on the screen. {form.cure}")
     messages = _messages(rows, lines, unit, notes)
     trials, states = trials_in(rows, messages)
+    if rows.position and rows.position.on_picture and rows.unit == "fraction":
+        notes.append(
+            "It gives positions on the pictures, but not their size, so they are taken to have filled the screen."
+        )
     if form.time and not rows.is_sample.any() and len(fixations):
         notes.append("There are no samples, only fixations.")
     return Recording(
@@ -115,6 +117,9 @@ def _choose(sheet: Sheet, form: TableFormat, reading: Reading) -> _Chosen:
         sided = [eye for eye in "LR" if len(xs) == 1 and xs[0] in columns(sheet, position.columns, eye)]
         eyes = "LR" if len(xs) == 2 else sided if len(sided) == 1 else "B"
         gaze = dict(zip(eyes, zip(xs, ys, strict=True), strict=True))
+    placed = form.fixations and position_columns(sheet, form.fixations.position)[0]
+    if not (gaze or placed) and (form.signs or not form.time):
+        raise GazemixError(f"{sheet.source}: this {form.name} holds no gaze on the screen. {form.cure}")
     if form.time and not (time or reading.rate) and form.signs:
         raise GazemixError(
             f"{sheet.source}: this {form.name} has no times. Name them with --time, or give --rate."
@@ -368,7 +373,15 @@ def _messages(rows: Rows, lines: list[Line], unit: str, notes: list[str]) -> pd.
         early, late = rows.t_ms[before], rows.t_ms[after]
         row = after if early <= late and late - t_ms < t_ms - early else before
         t_ms = rows.t_ms[row] if np.isnan(t_ms) else t_ms
-        found.append((number, row, t_ms, said["text"].strip(), said.groupdict().get("trial") or ""))
+        found.append(
+            (
+                number,
+                row,
+                t_ms,
+                said["text"].strip().replace("\t", "," if sheet.international else " "),
+                said.groupdict().get("trial") or "",
+            )
+        )
     _, owners, times, words, trials = zip(*sorted(found), strict=True) if found else [()] * 5
     labels = c.at(rows.labels, np.array(owners, np.intp))
     if "trial" in labels:

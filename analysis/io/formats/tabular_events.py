@@ -135,10 +135,6 @@ def fixations_in(rows: Rows, time_unit: str | None) -> tuple[pd.DataFrame, Rows]
     sheet, (position, named) = rows.sheet, position_columns(rows.sheet, events.position)
     if position and rows.position and _unit(sheet, rows.form, position) != rows.unit:
         position, named = None, {}
-    if not (position or rows.position):
-        raise GazemixError(
-            f"{sheet.source}: this {rows.form.name} holds no gaze on the screen. {rows.form.cure}"
-        )
     rows = replace(
         rows, position=rows.position or position, on_picture=bool(position and position.on_picture)
     )
@@ -343,8 +339,10 @@ def _stretches(rows: Rows) -> tuple[Indices, Indices, pd.Categorical | None]:
     """Return the rows at which labels or the picture change, the trial of each such stretch or -1, and the pictures."""
     sheet, form = rows.sheet, rows.form
     pictures = c.coded(sheet, name, _NO_PICTURE) if (name := column(sheet, form.picture)) else None
+    if pictures is not None and form.carried and "" in pictures.categories:
+        pictures = pd.Series(pictures.remove_categories("")).ffill().cat.add_categories("").fillna("").array
     if pictures is not None and form.blank and (name := column(sheet, form.blank.column)):
-        pictures = pictures.set_categories(pictures.categories.union([""]))
+        pictures = pictures.set_categories(pictures.categories.union([""])).copy()
         pictures[c.marked(sheet, name, form.blank.cells)] = ""
     if pictures is not None and not any(pictures.categories):
         pictures = None

@@ -85,7 +85,10 @@ def read(sheet: Sheet) -> Recording:
 
     # jsPsych's `trial_type` is its plugin, and no condition.
     others = [each for each in sheet.columns if each != name and sheet.columns.count(each) == 1]
-    variables = {each.replace("trial_type", "plugin"): c.texts(sheet, each) for each in others}
+    spelling = {sheet.find(each): each for each in ("stimulus", _TARGETS)} | {
+        sheet.find("trial_type"): "plugin"
+    }
+    variables = {spelling.get(each, each): c.texts(sheet, each) for each in others}
     targets = variables.pop(_TARGETS, [""] * len(sheet))
     person = next(filter(names_participant, others), None) or sheet.find("run_id")
     labels = {"participant": c.coded(sheet, person)} if person else {}

@@ -132,9 +132,10 @@ def _participants(recording: Recording, trials: list[Trial], hints: Hints) -> li
         return [(last := name or last) for name in told]
     if any("participant" in trial.labels for trial in trials):
         return [trial.labels["participant"] or own for trial in trials]
-    telling = sorted(
-        {name for trial in trials for name in trial.variables if names_participant(name)}, key=key
+    telling = list(
+        filter(names_participant, dict.fromkeys(name for trial in trials for name in trial.variables))
     )
+    telling.sort(key=lambda name: (not key(name).startswith(("participant", "subj")), key(name)))
     for name in (*telling, "Session_Name_"):
         if len(ids := sorted({value for trial in trials if (value := variable(trial, name))})) > 1:
             raise GazemixError(

@@ -13,7 +13,8 @@ def command(
 ) -> None:
     """Turn any tracker's file into three plain tables: samples, the tracker's own fixations, and messages.
 
-    It reads EyeLink ASC and EDF, Data Viewer reports, Tobii and Gazepoint exports, BIDS, and any table.
+    It reads the files of EyeLink, Tobii, SMI, Gazepoint, Pupil Labs and EyeTribe trackers, those of PsychoPy, E-Prime,
+    PyGaze, iMotions and jsPsych, BIDS, and any table. docs/formats.md lists them.
 
     Example: `gazemix convert p01.edf --out p01`
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.gaze_accuracy import LUND_PPD, in_fixation, kappa, lund_recordings
-from benchmarks.gaze_doors import IMPORT, write_pictures
+from benchmarks.gaze_entries import IMPORT, write_pictures
 from benchmarks.gaze_inputs import PPD, restless_gaze, write_asc
 from benchmarks.measure import REFERENCE_DATA, Comparison, best_time, print_comparisons
 from benchmarks.peers import run_peer

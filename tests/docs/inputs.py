@@ -55,13 +55,17 @@ def bubbles(folder):
     write_tables(folder, *tables(at(SPOT)))
 
 
-def gaze(folder):
+def formats(folder):
     from support.recordings import far_places, scanpath, trial, write_asc
 
     for name in ("p01", "p02"):
         write_asc(folder / f"{name}.asc", trial(1, "a.png", far_places(5)))
     heights = (scanpath(far_places(5)).samples - [0, 960, 540]) / [1000, 1080, -1080]
     heights.set_axis(["clock", "h", "v"], axis=1).to_csv(folder / "psychopy.csv", index=False)
+    scanpath(far_places(5)).samples.to_csv(folder / "bare.csv", index=False, header=False)
+
+
+gaze = formats
 
 
 def importing(folder):

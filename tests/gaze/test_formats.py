@@ -1,5 +1,6 @@
 """Each format gives the planted viewing: its counts, its positions and its trials."""
 
+import doctest
 import gzip
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gazemix import GazemixError, detect_fixations, read_gaze
-from gazemix.analysis.io import files
+from gazemix.analysis.io import files, recordings
 from support.formats import EXPORTS, PUPIL, SCREEN, Viewing, assert_the_four, write_iohub
 
 VIEWINGS = [Viewing(1), Viewing(2)]
@@ -143,3 +144,7 @@ def test_times_that_cannot_be_in_the_formats_unit(tmp_path):
     with pytest.raises(GazemixError, match="60,000 samples a second"):
         read_gaze(path)
     assert read_gaze(path, time_unit="s").samples["t_ms"][0] == 1000
+
+
+def test_the_examples_of_the_public_functions_run():
+    assert doctest.testmod(recordings) == (0, 7)

@@ -24,7 +24,11 @@ _SCREEN_SHAPES = (16 / 9, 16 / 10)
 def report_fixations(recording: Recording, catalogue: Catalogue, options: TableOptions) -> pd.DataFrame:
     """Return the fixations made while each picture was up, with their trials' variables, and say which times count."""
     options.refuse("y trial index onset duration shown", "a tracker's file says that itself")
-    recording = on_screen(recording, None, _reading(options))
+    recording = on_screen(recording, None, _reading(options, recording))
+    if "--scale" in (doubt := recording.coordinates.doubt):
+        raise GazemixError(
+            f"{recording.path}: {doubt} These are options of `gazemix import`, so run that first."
+        )
     path, notes = recording.path, [note for note in recording.notes if "--screen" not in note]
     if recording.fixations.empty:
         raise GazemixError(
@@ -73,16 +77,17 @@ def report_fixations(recording: Recording, catalogue: Catalogue, options: TableO
     return table.dropna(axis=1, how="all")
 
 
-def _reading(options: TableOptions) -> Reading:
+def _reading(options: TableOptions, recording: Recording) -> Reading:
     """Return what the options say of the file's positions."""
     if options.unit not in (None, "px", "fraction") or options.origin == "centre-down":
         raise GazemixError(
             "For a tracker's file in such units, run `gazemix import`, which has --scale and --origin."
         )
+    known = recording.coordinates.origin or recording.coordinates.doubt
     return Reading(
         screen=options.screen,
         position_unit="fraction" if options.unit == "fraction" else None,
-        origin=None if options.origin == "top-left" else options.origin,
+        origin=None if options.origin == "top-left" and known else options.origin,
     )
 
 

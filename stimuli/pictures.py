@@ -56,7 +56,7 @@ def load_picture(
 ) -> Picture:
     """Load a picture upright, in 8-bit sRGB, with transparency laid on `background`, resampled to `size`."""
     with open_image(path) if isinstance(path, Path) else nullcontext(Image.fromarray(path)) as file:
-        image = ImageOps.exif_transpose(file)
+        ImageOps.exif_transpose(image := file, in_place=True)
         if image.mode.startswith("I") or image.mode == "F":
             # Pillow would clip deep grey levels at 255 instead of scaling them.
             levels = np.asarray(image, np.float32) / (1 if image.mode == "F" else 65535)
@@ -65,12 +65,13 @@ def load_picture(
         if (profile := image.info.get("icc_profile")) and image.mode in ("RGB", "RGBA", "CMYK"):
             srgb = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
-        image = image.convert("RGB" if alpha is None else "RGBA").convert("RGB")
+        if image.mode != "RGB":
+            image = image.convert("RGB" if alpha is None else "RGBA").convert("RGB")
         if alpha is not None:
             image = Image.composite(image, Image.new("RGB", image.size, background), alpha)
-    if size is not None and size != image.size:
-        image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
-    return np.asarray(image)
+        if size is not None and size != image.size:
+            image = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
+        return np.asarray(image)
 
 
 def resize(array: NDArray, size: tuple[int, int]) -> NDArray:

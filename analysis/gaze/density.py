@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ class Grid:
     ppd: float
     longest: int | None = None
 
-    @property
+    @cached_property
     def cells(self) -> tuple[int, int]:
         """Columns and rows."""
         longer = max(self.size)
@@ -38,7 +38,7 @@ class Grid:
         scale = min(1, wanted / longer)
         return max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
 
-    @property
+    @cached_property
     def cells_per_degree(self) -> float:
         return self.ppd * max(self.cells) / max(self.size)
 

@@ -66,12 +66,12 @@ def staged(
         fresh = {p.relative_to(stage).as_posix(): file_hash(p) for p in stage.rglob("*") if p.is_file()}
         edited = [n for n in editable if n in before and (out / n).exists() and not _is_own(out, n, before)]
         fresh = {name: digest for name, digest in fresh.items() if name not in edited}
-        _require_room(out, before, fresh, read)
+        unchanged = _require_room(out, before, fresh, read)
         out.mkdir(parents=True, exist_ok=True)
         # Should the run be killed from here on, the old files and the new ones are both known as its own.
         meanwhile = {name: before.get(name, set()) | {digest} for name, digest in fresh.items()}
         _write_listing(out, owner, {**before, **meanwhile}, scratch)
-        for name in fresh:
+        for name in sorted(fresh.keys() - unchanged):
             (out / name).parent.mkdir(parents=True, exist_ok=True)
             (stage / name).replace(out / name)
         kept = {name: hashes for name, hashes in before.items() if name in edited or not sweep}
@@ -94,24 +94,29 @@ def owned_files(out: Path, owner: str) -> list[Path]:
     return [out / name for name in _read_listing(out, owner)]
 
 
-def _require_room(out: Path, before: Listing, fresh: Mapping[str, str], read: set[tuple[int, int]]) -> None:
-    """Refuse to write over anything but the owner's files. One that already has the new contents is no loss."""
-    foreign = []
+def _require_room(
+    out: Path, before: Listing, fresh: Mapping[str, str], read: set[tuple[int, int]]
+) -> set[str]:
+    """Refuse to write over anything but the owner's files. Return those that already have the new contents."""
+    foreign, unchanged = [], set()
     for name, digest in fresh.items():
         if not (obstacle := _link_or_file_above(out, name)) and not (out / name).exists():
             continue
         if not obstacle and _identity(out / name) in read:
             raise GazemixError(f"{out / name} is an input, and would be replaced. Write somewhere else.")
-        if not (_is_own(out, name, before) or _is_own(out, name, {name: {digest or "unknown"}})):
-            foreign.append(str(obstacle or out / name))
-        else:
+        if digest and not obstacle and (out / name).is_file() and file_hash(out / name) == digest:
+            unchanged.add(name)
+        elif _is_own(out, name, {name: before.get(name, set()) | {digest or "unknown"}}):
             # On Windows a table that is open in a spreadsheet is locked. Find out before anything moves.
             os.close(os.open(out / name, os.O_WRONLY))
+        else:
+            foreign.append(str(obstacle or out / name))
     if foreign:
         raise GazemixError(
             f"{listed(dict.fromkeys(foreign), 4)}: in the way, and not as this command wrote it. Nothing was "
             "changed. Move it away, or write somewhere else."
         )
+    return unchanged
 
 
 def _is_own(out: Path, name: str, listing: Listing) -> bool:
@@ -160,9 +165,16 @@ def _write_listing(out: Path, owner: str, listing: Listing, scratch: Path) -> No
 def write_csv(table: "pd.DataFrame", path: Path, digits: int | None = None) -> None:
     """Write a table as UTF-8, to `digits` significant digits."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    as_text(table).to_csv(
-        path, index=False, lineterminator="\n", float_format=f"%.{digits}g" if digits else None
-    )
+    safe = as_text(table)
+    for place, (_, column) in enumerate(safe.items()):
+        if digits and column.dtype in (
+            "float64",
+            "float32",
+        ):  # Several times quicker than pandas' `float_format`.
+            safe.isetitem(
+                place, [f"{value:.{digits}g}" if value == value else "" for value in column.tolist()]
+            )
+    safe.to_csv(path, index=False, lineterminator="\n")
 
 
 def as_text(table: "pd.DataFrame") -> "pd.DataFrame":

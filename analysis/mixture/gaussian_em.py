@@ -6,6 +6,7 @@ What the weights leave to 1 is the uniform mode's. Positions are scaled so that 
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,68 @@ _F = np.float32
 _fast = partial(compiled, fastmath=True)
 
 
+class Rules(NamedTuple):
+    """No variance falls below `floor` in any direction, and a Gaussian must explain `min_points`."""
+
+    width: float
+    height: float
+    floor: float
+    tol: float
+    min_points: float
+
+
+@compiled
+def search_modes(
+    x: Singles,
+    y: Singles,
+    rules: Rules,
+    weight: float,
+    smaller: Floats,
+    draws: Floats,
+    starts: int,
+    found: Floats,
+    values: Floats,
+) -> None:
+    """Make one try for each row of `draws`, and fill in the mixture and its likelihood where it is worth keeping.
+
+    The first `starts` begin afresh, a third of them from the `smaller` fit. The rest move one mode of the best so far.
+    """
+    count, leader = found.shape[1], 0
+    for number in range(len(draws)):
+        modes, draw = found[number], draws[number]
+        kept = count if number >= starts else len(smaller) if number % 3 == 1 else 0
+        for k in range(kept):
+            for column in range(6):
+                modes[k, column] = found[leader, k, column] if number >= starts else smaller[k, column]
+        if number < starts:
+            _seed_modes(x, y, draw, modes, kept)
+        else:
+            moved, point, variance = (
+                modes[(number - starts) % count],
+                int(draw[0] * len(x)),
+                10 ** (2.3 * draw[1] - 4.3),
+            )
+            moved[0], moved[1], moved[2], moved[3], moved[4], moved[5] = (
+                0.3 / count,
+                x[point],
+                y[point],
+                variance,
+                0,
+                variance,
+            )
+        total = 0.0
+        for k in range(count):
+            total += modes[k, 0]
+        for k in range(count):
+            modes[k, 0] *= weight / total
+        value = run_em(x, y, modes, rules, False)
+        if number < starts or value > values[leader] + rules.tol:
+            values[number] = value
+            leader = number if value > values[leader] else leader
+
+
 @_fast
-def seed_modes(x: Singles, y: Singles, draws: Floats, modes: Floats, kept: int) -> None:
+def _seed_modes(x: Singles, y: Singles, draws: Floats, modes: Floats, kept: int) -> None:
     """Keep the first `kept` modes, and start the others on points drawn as in k-means++."""
     nearest = np.empty(len(x), np.float32)
     nearest.fill(2)
@@ -44,22 +105,14 @@ def seed_modes(x: Singles, y: Singles, draws: Floats, modes: Floats, kept: int) 
             modes[k, 0] *= kept / len(modes)
 
 
-@_fast
-def run_em(
-    x: Singles,
-    y: Singles,
-    modes: Floats,
-    width: float,
-    height: float,
-    floor: float,
-    tol: float,
-    bounded: bool,
-) -> float:
-    """Improve `modes` in place until the mean log-likelihood gains less than `tol`, and return it.
+@compiled
+def run_em(x: Singles, y: Singles, modes: Floats, rules: Rules, bounded: bool) -> float:
+    """Improve `modes` in place until the mean log-likelihood settles. Return it, or -inf if a mode collapsed.
 
-    No variance falls below `floor` in any direction. With `bounded`, each Gaussian is cut at the picture's
-    border and scaled to hold its whole weight inside (McLachlan & Jones, 1988).
+    With `bounded`, each Gaussian is cut at the picture's border and scaled to hold its whole weight inside
+    (McLachlan & Jones, 1988).
     """
+    width, height, floor, tol, min_points = rules
     count, points = len(modes), len(x)
     parts, total, inside = (
         np.empty((count, points), np.float32),
@@ -85,6 +138,9 @@ def run_em(
             _update(x, y, parts[k], total, inside[k], modes[k], floor)
             # A peak beyond the border is no place that anyone looked at.
             modes[k, 1], modes[k, 2] = min(max(modes[k, 1], 0), width), min(max(modes[k, 2], 0), height)
+    for k in range(count):
+        if count > 1 and not modes[k, 0] * points >= min_points:
+            return -np.inf
     return likelihood
 
 

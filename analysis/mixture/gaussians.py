@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazemix.analysis.gaze.trace import Floats
-from gazemix.analysis.mixture.gaussian_em import Singles, moments_inside, run_em, seed_modes
+from gazemix.analysis.mixture.gaussian_em import Rules, Singles, moments_inside, run_em, search_modes
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.geometry import inside
 
@@ -95,7 +95,8 @@ def fit_gaussians(
     scale = float(max(size))
     x, y = np.ascontiguousarray(points[np.lexsort(points.T)].T / scale, np.float32)
     floor = max((min_sd_px / scale if min_sd_px is not None else 1 / 200) ** 2, 1e-12)
-    search = _Search(x, y, size[0] / scale, size[1] / scale, floor, float(tol), bounded, restarts, min_points)
+    rules = Rules(size[0] / scale, size[1] / scale, floor, float(tol), float(min_points))
+    search = _Search(x, y, rules, bounded, restarts)
     fits = []
     for with_uniform in (False, True) if uniform else (False,):
         rng = np.random.default_rng(seed)
@@ -139,55 +140,34 @@ class _Search:
 
     x: Singles
     y: Singles
-    width: float
-    height: float
-    floor: float
-    tol: float
+    rules: Rules
     bounded: bool
     restarts: int
-    min_points: float
 
     def best(self, k: int, uniform: bool, smaller: Floats, rng: np.random.Generator) -> Floats | None:
         """Return the likeliest fit without a collapsed mode, from the restarts and moves of their best."""
-        weight = 1 - _FIRST_UNIFORM_WEIGHT * uniform
         starts = self.restarts if k > 1 or uniform else 1
-        found = []
-        for start in range(starts):
-            kept = len(smaller) if start % 3 == 1 else 0
-            modes = np.empty((k, 6))
-            modes[:kept] = smaller[:kept]
-            seed_modes(self.x, self.y, rng.random(k + 1), modes, kept)
-            modes[:, 0] *= weight / modes[:, 0].sum()
-            found.append((self._improve(modes, bounded=False), modes))
-        leader = max(found, key=lambda fit: fit[0])
         # Few points give many local optima, and make each try cheap.
-        for move in range(round((starts - 1) * np.clip(1000 / len(self.x), 0.5, 5))):
-            modes, point = leader[1].copy(), rng.integers(len(self.x))
-            variance = 10 ** rng.uniform(-4.3, -2)
-            modes[move % k] = 0.3 / k, self.x[point], self.y[point], variance, 0, variance
-            modes[:, 0] *= weight / modes[:, 0].sum()
-            if (value := self._improve(modes, bounded=False)) > leader[0] + self.tol:
-                found.append(leader := (value, modes))
-        found.sort(key=lambda fit: -fit[0])
+        moves = round((starts - 1) * min(max(1000 / len(self.x), 0.5), 5))
+        weight, draws = 1 - _FIRST_UNIFORM_WEIGHT * uniform, rng.random((starts + moves, k + 1))
+        found, values = np.empty((len(draws), k, 6)), np.full(len(draws), -np.inf)
+        search_modes(self.x, self.y, self.rules, weight, smaller, draws, starts, found, values)
+        best = np.argsort(-values, kind="stable")[:_POLISHED]
+        best = best[values[best] > -np.inf]
         if self.bounded:
-            found = [(self._improve(modes, bounded=True), modes) for _, modes in found[:_POLISHED]]
-        value, modes = max(found, key=lambda fit: fit[0])
-        return modes if value > -np.inf else None
-
-    def _improve(self, modes: Floats, bounded: bool) -> float:
-        value = run_em(self.x, self.y, modes, self.width, self.height, self.floor, self.tol, bounded)
-        return value if len(modes) == 1 or modes[:, 0].min() * len(self.x) >= self.min_points else -np.inf
+            values[best] = [run_em(self.x, self.y, found[each], self.rules, True) for each in best]
+        return found[best[values[best].argmax()]] if np.isfinite(values[best]).any() else None
 
     def log_likelihood(self, modes: Floats) -> float:
         """Return the log-likelihood in double precision; EM itself works in single."""
         moments = np.empty_like(modes)
         for mode, out in zip(modes, moments, strict=True):
-            moments_inside(mode, self.width, self.height, self.bounded, out)
+            moments_inside(mode, self.rules.width, self.rules.height, self.bounded, out)
         weight, mean_x, mean_y, xx, xy, yy = modes.T[..., None]
         dx, dy, determinant = self.x - mean_x, self.y - mean_y, xx * yy - xy**2
         logs = np.log(weight / (2 * np.pi * np.sqrt(determinant) * moments[:, :1]))
         logs = logs - (yy * dx**2 - 2 * xy * dx * dy + xx * dy**2) / (2 * determinant)
         rest = 1 - weight.sum()
-        flat = np.log(rest / (self.width * self.height)) if rest > 1e-5 else -np.inf
+        flat = np.log(rest / (self.rules.width * self.rules.height)) if rest > 1e-5 else -np.inf
         top = np.maximum(logs.max(axis=0), flat)
         return float((top + np.log(np.exp(logs - top).sum(axis=0) + np.exp(flat - top))).sum())

@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -73,13 +74,14 @@ def _self_information(*maps: Map, bins: int, least_range: float) -> Map:
 
     The histogram spans at least `least_range`, so that rounding noise in an empty map is not rare.
     """
-    index = np.zeros(maps[0].shape, np.intp)
+    axes, ranges = range(len(maps)), []
     for values in maps:
-        low, high = float(values.min()), float(values.max())
-        index *= bins
-        index += ((values - low) * ((bins - 1) / max(high - low, least_range)) + 0.5).astype(np.intp)
-    counts = np.bincount(index.ravel()) + 1
-    return np.log(counts.max() / counts).astype(np.float32).take(index)
+        low, high = cv2.minMaxLoc(values)[:2]
+        step = max(high - low, least_range) / (bins - 1)
+        ranges += [low - step / 2, low + step * (bins - 0.5)]
+    counts = cv2.calcHist(maps, axes, None, [bins] * len(maps), ranges) + 1
+    rareness = cv2.Mat(np.log(counts.max() / counts), wrap_channels=False)
+    return cv2.calcBackProject(maps, axes, rareness, ranges, 1)
 
 
 @cache

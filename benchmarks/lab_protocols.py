@@ -23,10 +23,10 @@ def _found(protocol: str, results: Path) -> str:
         return "saliency under `ages`: {weight:.2f} for a planted {planted:.2f}".format(
             **weights.loc["ages", "saliency"]
         )
-    summary = pd.read_csv(results / "response_summary.csv").set_index(["measure", "level"])
+    summary = pd.read_csv(results / "response_summary.csv").query("level == 'all'").set_index("measure")
     interval = "{mean:.2f} ({ci_low:.2f} to {ci_high:.2f})".format
     if protocol == "memory":
-        return f"d' {interval(**summary.loc['d_prime', 'all'].iloc[0])} for a planted 1.5"
+        return f"d' {interval(**summary.loc['d_prime'])} for a planted 1.5"
     if protocol == "search":
         return "the target's weight: {weight:.2f} for a planted {planted:.2f}".format(
             **weights.loc["search", "target"]

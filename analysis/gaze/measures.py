@@ -72,6 +72,8 @@ def by_participant(fixations: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     paired = fixations[fixations["mode"].notna()] if "saccade_out_deg" in fixations else fixations
     paired = paired.assign(ambient=paired["mode"].map({"ambient": 1.0, "focal": 0.0}).astype(float))
     known = [name for name in COURSE if name in paired and paired[name].notna().any()]
+    if not known:  # Every fixation was cut short by a picture's onset or end.
+        return pd.DataFrame()
     groups = paired.groupby(list(dict.fromkeys([*by, "participant"])))[known].mean().groupby(by)
     return pd.concat(
         [groups.size().rename("participants"), groups.mean(), groups.sem().add_suffix("_se")], axis=1

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazemix.analysis.bubbles.masks import MaskMatrix, Plane, mask_matrix
-from gazemix.analysis.bubbles.participants import fewest_people, group_z
+from gazemix.analysis.bubbles.participants import fewest_people, group_z, sign_flips
 from gazemix.analysis.bubbles.permutation import NullPeaks, permute, z_maps
 from gazemix.analysis.bubbles.scores import Vector, score_trials
 from gazemix.analysis.bubbles.trials import Trials
@@ -25,6 +25,7 @@ VARIATION = 0.4
 MOST_PEOPLE = 200
 _PERMUTATIONS = 2000
 _DRAWS = 1000
+_FLIPS = 10  # Over alpha.
 _SMALL_STUDY = 160  # Trials.
 _PEAK_Z = np.array(
     [0, 1, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 9, 12]
@@ -105,19 +106,28 @@ def _curve(
     powers = np.zeros((len(people), len(roots)))
     for row, count in enumerate(people):
         strengths = rng.gamma(1 / max(variation, 1e-3) ** 2, max(variation, 1e-3) ** 2, (count, _DRAWS))
-        mean, deviation = strengths.mean(0, np.float32), strengths.std(0, np.float32)
-        # The spread of people's z has one part along their true differences. The others are noise alone.
-        along, others = np.roll(noise, -1, 1), _sums_of_squares(noise, count - 2)
         for column, (root, share) in enumerate(zip(roots.tolist(), towards, strict=True)):
-            z = noise + root * r * mean
-            passed = z > (limits[:, :1] * (1 - share) + limits[:, 1:] * share)
+            z = noise + root * r * strengths.mean(0, np.float32)
+            margin = z - (limits[:, :1] * (1 - share) + limits[:, 1:] * share)
+            best, passed = margin.argmax(0), margin.max(0) > 0
             if count >= fewest:
-                between = ((along + root * r * deviation) ** 2 + others) / (count - 1)
-                passed &= group_z(z, between) > np.quantile(
-                    null_peaks[groups.index(count)], 1 - settings.alpha
+                own = root * r[best, 0] * strengths / math.sqrt(count) + rng.normal(size=strengths.shape)
+                own += z[best, np.arange(_DRAWS)] / math.sqrt(count) - own.mean(
+                    0
+                )  # They add up to the peak's z.
+                passed &= (
+                    _p_people(own, null_peaks[groups.index(count)], settings.alpha, rng) <= settings.alpha
                 )
-            powers[row, column] = passed.any(0).mean()
+            powers[row, column] = passed.mean()
     return PowerCurve(people, roots**2, np.maximum.accumulate(powers, 1), fewest)
+
+
+def _p_people(own: NDArray, null_peaks: Plane, alpha: float, rng: np.random.Generator) -> Vector:
+    """Test people x draws of z at a peak. A flipped map's highest place is that one, or else one of the noise's."""
+    half = sign_flips(len(own), round(_FLIPS / alpha), rng)
+    pooled = np.vstack([half, -half]) @ own.astype(np.float32) / math.sqrt(len(own))
+    group = group_z(pooled, ((own**2).sum(0, np.float32) - pooled**2) / (len(own) - 1))
+    return (np.maximum(group, rng.choice(null_peaks, group.shape)) >= group[0]).mean(0)
 
 
 def _expected_and_noise(
@@ -159,7 +169,6 @@ def _expected_and_noise(
 
 def _sums_of_squares(noise: Plane, count: int) -> Plane:
     """Return, for each draw of blobs x draws, the summed squares of the `count` draws before it."""
-    count = max(count, 0)
     totals = np.cumsum(np.hstack([noise[:, -count - 1 :], noise[:, :-1]]) ** 2, axis=1)
     return totals[:, count:] - totals[:, : noise.shape[1]]
 

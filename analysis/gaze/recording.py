@@ -221,6 +221,15 @@ def rows_by(table: pd.DataFrame, labels: list[str]) -> dict[tuple[str, ...], Ind
         return {(): slice(None)}
     if table.empty:
         return {}
+    if all(isinstance(table[name].dtype, pd.CategoricalDtype) for name in labels):
+        # Where each group's rows stand together, as in a long recording, slices spare a copy of them all.
+        codes = [table[name].array.codes for name in labels]
+        firsts = np.flatnonzero(
+            np.append(True, np.logical_or.reduce([each[1:] != each[:-1] for each in codes]))
+        )
+        names = list(table[labels].iloc[firsts].itertuples(index=False, name=None))
+        if len(set(names)) == len(names):
+            return dict(zip(names, map(slice, firsts, [*firsts[1:], len(table)]), strict=True))
     groups = table.groupby(labels, observed=True, sort=False).indices
     ordered = sorted(groups.items(), key=lambda group: group[1][0])
     return {names if len(labels) > 1 else (names,): rows for names, rows in ordered}

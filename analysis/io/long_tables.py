@@ -15,7 +15,6 @@ from statistics import mode
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import csv
 
@@ -26,6 +25,7 @@ from gazemix.protocols.errors import GazemixError
 Line = tuple[int, str]  # A line's number, and its text with tabs between the cells.
 
 _CODES = pa.dictionary(pa.int32(), pa.string())
+_BRACKETS = bytes.maketrans(b")]", b"\n\n")
 _MOST_CHANGES = 0.25  # A column that changes in a larger share of the rows holds measurements.
 
 
@@ -223,12 +223,18 @@ def _row_numbers(first: int, count: int, asides: list[Line]) -> NDArray[np.intp]
     return np.delete(np.arange(first, first + count + len(asides)), [number - first for number, _ in asides])
 
 
-def _pair(cells: pa.ChunkedArray, name: str) -> dict[str, pa.Array]:
-    halves = pc.split_pattern(cells, ",").combine_chunks()
-    if not pc.all(pc.equal(pc.list_value_length(halves), 2)).as_py():
+def _pair(cells: pa.ChunkedArray, name: str) -> dict[str, pa.ChunkedArray]:
+    """Read cells such as "(0.4, 0.5)". End to end, and with line breaks for brackets, they are a table themselves."""
+    text = cells.combine_chunks().buffers()[2].to_pybytes().translate(_BRACKETS, b"([")
+    names = [f"{name} x", f"{name} y"]
+    table = csv.read_csv(
+        pa.py_buffer(text),
+        csv.ReadOptions(column_names=names, use_threads=False),
+        convert_options=csv.ConvertOptions(column_types=dict.fromkeys(names, pa.float64())),
+    )
+    if len(table) != len(cells):
         raise pa.ArrowInvalid
-    x, y = pc.ascii_trim(halves.values, "()[] ").cast(pa.float64()).to_numpy().reshape(-1, 2).T
-    return {f"{name} x": pa.array(x), f"{name} y": pa.array(y)}
+    return dict(zip(names, table.columns, strict=True))
 
 
 def _careful_pair(sheet: Sheet, name: str) -> dict[str, pa.Array]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -203,6 +203,7 @@ class Sheet:
         return self.marks or marks_in(self.cells.columns)
 
 
+@lru_cache(2**14)
 def as_typed(cell: str) -> str:
     """Undo a spreadsheet's two ways to keep text from being taken for a number or a formula."""
     return canonical(re.sub(r"""^'(?=[\d=+\-@])|^="(.*)"$""", r"\1", cell)).replace("\xa0", " ")

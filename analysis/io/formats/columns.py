@@ -46,7 +46,9 @@ def coded(sheet: Sheet, name: str, blank: Sequence[str] = ()) -> pd.Categorical:
     codes, words = sheet.distinct(name)
     words = [word[:-2] if word.endswith(".0") and word[:-2].isdigit() else word for word in words]
     merged = pd.Categorical(["" if word in blank else as_typed(word) for word in words])
-    return pd.Categorical.from_codes(merged.codes[codes], dtype=merged.dtype, validate=False)
+    if len(words) == 1:
+        return merged.repeat(len(codes))
+    return pd.Categorical.from_codes(merged.codes.take(codes), dtype=merged.dtype, validate=False)
 
 
 def marked(sheet: Sheet, name: str, pattern: str) -> Flags:
@@ -57,7 +59,7 @@ def marked(sheet: Sheet, name: str, pattern: str) -> Flags:
         for word in words
     )
     fits = np.array([bool(re.fullmatch(pattern, word)) for word in plain], bool)
-    return np.full(len(codes), fits[0]) if len(set(fits)) == 1 else fits[codes]
+    return np.full(len(codes), fits[0]) if len(set(fits)) == 1 else fits.take(codes)
 
 
 def eye_codes(sheet: Sheet, name: str) -> NDArray[np.int8]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from gazemix.analysis.gaze.recording import (
     sample_table,
 )
 from gazemix.analysis.gaze.trace import Flags, Floats, Indices, spread_ties
+from gazemix.analysis.io.files import parse_ahead
 from gazemix.analysis.io.formats import columns as c
 from gazemix.analysis.io.formats.coordinates import GLASSES
 from gazemix.analysis.io.formats.description import Flag, Position, TableFormat, column, columns
@@ -33,7 +35,7 @@ from gazemix.analysis.io.formats.tabular_events import (
     trials_in,
 )
 from gazemix.analysis.io.long_tables import Line, LongTable, Wanted, load
-from gazemix.analysis.io.tables import MISSING, Sheet
+from gazemix.analysis.io.tables import Sheet, as_typed
 from gazemix.protocols.changes import listed
 from gazemix.protocols.errors import GazemixError
 
@@ -202,10 +204,11 @@ def _rows(
         eye: names if len(names) == 2 else (f"{names[0]} x", f"{names[0]} y")
         for eye, names in chosen.gaze.items()
     }
+    joined = dict(parse_ahead(partial(c.numbers, sheet), [name for names in gaze.values() for name in names]))
     places = {
-        eye: [np.require(c.numbers(sheet, name), requirements="W") for name in names]
-        for eye, names in gaze.items()
+        eye: [np.require(joined[name], requirements="W") for name in names] for eye, names in gaze.items()
     }
+    del joined
     is_sample = _are_samples(sheet, form, [x for x, _ in places.values()])
     times, unit = c.numbers(sheet, chosen.time), "ms"
     if reading.rate:
@@ -347,14 +350,15 @@ def _samples(rows: Rows, reading: Reading, notes: list[str]) -> pd.DataFrame:
     return samples
 
 
-def _said(sheet: Sheet, form: TableFormat) -> Iterator[tuple[Indices, np.ndarray]]:
+def _said(sheet: Sheet, form: TableFormat) -> Iterator[tuple[Indices, list[str]]]:
     """Yield the rows in which each column of messages has one, and their text."""
     for name in dict.fromkeys(filter(None, (column(sheet, each) for each in form.messages))):
-        new = ~c.marked(sheet, name, "0|" if form.held else "")
+        rows = np.flatnonzero(~c.marked(sheet, name, "0|" if form.held else ""))
         if form.held:
-            new &= c.changes([c.coded(sheet, name, MISSING)], len(sheet))
-        rows = np.flatnonzero(new)
-        yield rows, np.asarray(c.coded(sheet, name)[rows], object) if len(rows) else np.empty(0, object)
+            codes = sheet.distinct(name)[0]
+            rows = rows[(rows == 0) | (codes[rows] != codes[rows - 1])]
+        codes, words = sheet.distinct(name)
+        yield rows, [as_typed(words[code]) for code in codes[rows].tolist()]
 
 
 def _messages(rows: Rows, lines: list[Line], unit: str, notes: list[str]) -> pd.DataFrame:

@@ -187,7 +187,7 @@ class _Gaze:
                 0 if first_ms > end_ms else np.ceil(end_ms + _PAUSE_MS - min(first_ms, 0))
             )
             end_ms = last_ms + shift
-            samples.append(own | {"t_ms": own["t_ms"] + shift})
+            samples.append(own | {"t_ms": own["t_ms"] + shift} if shift else own)
             fixations.append(events | {name: events[name] + shift for name in ("onset_ms", "offset_ms")})
         moved = []
         for each in viewed:
@@ -207,7 +207,9 @@ def _part(
         raise GazemixError(f"{recording.path}: {error} Rename the file, or see --participant.") from None
     samples, fixations, viewed = gaze.on_one_clock(viewed)
     samples = samples if gaze.has_samples else take(samples, slice(0))
-    write_samples(as_table(samples).round({"x": 3, "y": 3}), file)
+    for axis in "xy":
+        samples[axis].round(3, out=samples[axis])
+    write_samples(as_table(samples), file)
     if len(fixations["x"]):
         write_csv(as_table(fixations), events_file(file))
     numbered = list(enumerate(viewed, 1))

@@ -159,8 +159,6 @@ class _TrialSearch:
 
     def _times(self, labels: dict[str, str]) -> Floats:
         rows = self._rows.get(tuple(labels.values()), slice(None))
-        if isinstance(rows, np.ndarray) and rows[-1] - rows[0] + 1 == len(rows):
-            rows = slice(rows[0], rows[-1] + 1)
         if "t_ms" in self._gaze:
             return self._gaze["t_ms"].to_numpy()[rows]
         return np.sort(self._gaze[["onset_ms", "offset_ms"]].to_numpy()[rows], axis=None)

@@ -5,19 +5,26 @@ python -m benchmarks.formats_speed [hour] [NAME...]
 
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+import timeit
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from pyarrow import csv
 
-from benchmarks.measure import Comparison, best_time, print_comparisons
+from benchmarks.measure import Comparison, print_comparisons
 from benchmarks.processes import run_gazemix
 from gazemix import read_gaze
 from tests.support.formats import EXPORTS, SCREEN, Export, Viewing
 
 _TRIALS_AN_HOUR = 375
 _SAMPLING = {"rate_hz": 1200, "rounds": 6}  # Trials of 9.6 s.
+
+
+def _cpu_time(work: Callable[[], object]) -> float:
+    """Both sides use every core, so their work is compared, and not the number of cores."""
+    return min(timeit.repeat(work, timer=time.process_time, repeat=5, number=1))
 
 
 def _bare_parse(path: Path, export: Export) -> int:
@@ -51,7 +58,7 @@ def comparisons(names: Iterable[str] = EXPORTS) -> Iterator[Comparison]:
             del recording
             work = f"Reading {name}, {path.stat().st_size / 2**20:.0f} MB"
             yield Comparison(
-                work, "pyarrow", best_time(ours), best_time(partial(_bare_parse, path, export)), 0.5, counts
+                work, "pyarrow", _cpu_time(ours), _cpu_time(partial(_bare_parse, path, export)), 0.5, counts
             )
 
 

@@ -102,7 +102,7 @@ def in_pieces(file: io.BufferedIOBase) -> Iterator[bytes]:
         yield from iter(lambda: (text.read(_PIECE_BYTES) + text.readline()).encode(), b"")
         return
     size = _FIRST_PIECE_BYTES
-    while piece := file.read(size) + file.readline():
+    while piece := _whole_lines(file, size):
         if b'"' in piece:  # A quoted cell may hold line breaks.
             more, quotes = [piece], np.count_nonzero(np.frombuffer(piece, "u1") == ord('"'))
             while quotes % 2 and len(more) < 1000 and (line := file.readline()):
@@ -111,6 +111,15 @@ def in_pieces(file: io.BufferedIOBase) -> Iterator[bytes]:
             piece = b"".join(more)
         yield piece
         size = _PIECE_BYTES
+
+
+def _whole_lines(file: io.BufferedIOBase, size: int) -> bytes:
+    """Read `size` bytes and the rest of the line. Looking for its end first spares a copy."""
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline())
+    file.seek(start)
+    return file.read(size)
 
 
 def parse_ahead(parse: Callable[[S], T], pieces: Iterable[S]) -> Iterator[tuple[S, T]]:

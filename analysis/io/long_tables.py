@@ -26,6 +26,7 @@ Line = tuple[int, str]  # A line's number, and its text with tabs between the ce
 
 _CODES = pa.dictionary(pa.int32(), pa.string())
 _BRACKETS = bytes.maketrans(b")]", b"\n\n")
+_VERY_LONG = 1_500_000
 _MOST_CHANGES = 0.25  # A column that changes in a larger share of the rows holds measurements.
 
 
@@ -190,6 +191,12 @@ def load(table: LongTable | Sheet, wanted: Wanted) -> tuple[Sheet, list[Line]]:
     for name, values in (item for pair in wanted.pairs for item in _careful_pair(table, pair).items()):
         cells = cells.append_column(name, values)
     return replace(table, cells=cells), []
+
+
+def release_memory(rows: int) -> None:
+    """Give back what the cells of a very long table took. After a shorter one, the next file can use it again."""
+    if rows > _VERY_LONG:
+        pa.default_memory_pool().release_unused()
 
 
 def _narrowed(sheet: Sheet, wanted: Wanted) -> pa.Table:

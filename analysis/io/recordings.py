@@ -16,7 +16,7 @@ from gazemix.analysis.io.files import as_utf8, read_bytes, read_pieces
 from gazemix.analysis.io.formats import asc, bids, edf, iohub, known, tabular, webgazer
 from gazemix.analysis.io.formats.coordinates import on_screen as on_screen
 from gazemix.analysis.io.formats.description import column
-from gazemix.analysis.io.long_tables import LongTable
+from gazemix.analysis.io.long_tables import LongTable, release_memory
 from gazemix.analysis.io.output import as_text
 from gazemix.analysis.io.tables import Sheet, read_table
 from gazemix.protocols.errors import GazemixError, public, suggest
@@ -115,7 +115,7 @@ def read_recording(
         source = _open(Path(path), [*known.PLAIN.typical, *filter(None, named)], reading)
     if not isinstance(source, Recording):
         source = read_export(source, reading) or _read_plain(source, reading)
-        pa.default_memory_pool().release_unused()  # The cells took more memory than the samples do.
+        release_memory(len(source.samples))
     return on_screen(source, screen, reading)
 
 

@@ -126,7 +126,8 @@ def read_samples(lines: Lines, blocks: list[Block], event_eyes: str, notes: list
             values[row][(abs(values[row]) > _MISSING) | (values[row] == -32768) | (not layout.on_screen)] = (
                 np.nan
             )
-            values[row] /= layout.prescaler
+            if layout.prescaler != 1:
+                values[row] /= layout.prescaler
         eyes = {
             eye: (values[3 * i + 1], values[3 * i + 2], values[3 * i + 3])
             for i, eye in enumerate(layout.eyes)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from gazemix.analysis.gaze.options import Reading
 from gazemix.analysis.gaze.recording import (
@@ -34,7 +33,7 @@ from gazemix.analysis.io.formats.tabular_events import (
     trial_labels,
     trials_in,
 )
-from gazemix.analysis.io.long_tables import Line, LongTable, Wanted, load
+from gazemix.analysis.io.long_tables import Line, LongTable, Wanted, load, release_memory
 from gazemix.analysis.io.tables import Sheet, as_typed
 from gazemix.protocols.changes import listed
 from gazemix.protocols.errors import GazemixError
@@ -68,7 +67,7 @@ def read(table: LongTable | Sheet, form: TableFormat, reading: Reading) -> Recor
     notes = [form.note] * bool(form.note)
     rows, unit = _rows(sheet, form, chosen, reading, notes)
     del sheet
-    pa.default_memory_pool().release_unused()
+    release_memory(len(rows.sheet))
     about = "\n".join([*heading.preamble, *(text for _, text in lines[:200])]).replace('"', "")
     if "participant" not in rows.labels and (person := _PERSON.search(about)):
         everyone = pd.Categorical([person[1]]).repeat(len(rows.sheet))

@@ -80,7 +80,7 @@ no_samples, no_fixations, no_messages = (
 
 
 @dataclass(frozen=True)
-class Shown:
+class NamedPicture:
     """A picture that a file says was on the screen. What the file leaves open is None."""
 
     file: str
@@ -91,14 +91,14 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Trial:
+class RecordedTrial:
     """A trial as a file describes it. `labels` picks its rows, and `problem` says why it is of no use."""
 
     name: str
     onset_ms: float
     offset_ms: float
     labels: Mapping[str, str] = field(default_factory=dict)
-    shown: tuple[Shown, ...] = ()
+    shown: tuple[NamedPicture, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     areas: tuple[tuple[str, Floats], ...] = ()  # Names and polygons, in screen pixels.
     problem: str = ""
@@ -153,7 +153,7 @@ class Recording:
     messages: pd.DataFrame = field(default_factory=no_messages)
     inputs: pd.DataFrame = field(default_factory=no_messages)
     blocks: tuple[tuple[float, float], ...] = ()
-    trials: tuple[Trial, ...] = ()
+    trials: tuple[RecordedTrial, ...] = ()
     states: pd.DataFrame = field(default_factory=no_messages)
     screen_px: Size | None = None
     coordinates: Coordinates = field(default_factory=Coordinates)

@@ -45,7 +45,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _ParsedPiece:
     """The wanted cells of some lines."""
 
     cells: pa.Table
@@ -53,7 +53,7 @@ class _Piece:
     asides: list[Line]
     length: int  # In lines.
 
-    def after(self, lines: int) -> "_Piece":
+    def after(self, lines: int) -> "_ParsedPiece":
         return replace(
             self, rows=self.rows + lines, asides=[(row + lines, text) for row, text in self.asides]
         )
@@ -99,7 +99,7 @@ class LongTable:
         asides = [line for part in parts for line in part.asides]
         return replace(self.heading, cells=cells, rows=rows, marks=self._marks), asides
 
-    def _quickly(self, piece: bytes, wanted: Wanted) -> _Piece | None:
+    def _quickly(self, piece: bytes, wanted: Wanted) -> _ParsedPiece | None:
         """Parse a regular piece, whose lines are numbered from 1. None if it is not regular."""
         header, asides = self._header, list[Line]()
         length = int(np.count_nonzero(np.frombuffer(piece, "u1") == 10))
@@ -152,10 +152,12 @@ class LongTable:
             filled = np.logical_or.reduce([table[name].is_valid().to_numpy() for name in numbers])
             if not filled.all():
                 # A blank row or a header is passed over. In a table of events, such a row may still count.
-                return _Piece(cells.filter(filled), rows[filled], asides, length) if wanted.timed else None
-        return _Piece(cells, rows, asides, length)
+                return (
+                    _ParsedPiece(cells.filter(filled), rows[filled], asides, length) if wanted.timed else None
+                )
+        return _ParsedPiece(cells, rows, asides, length)
 
-    def _carefully(self, piece: bytes, row: int, wanted: Wanted) -> _Piece:
+    def _carefully(self, piece: bytes, row: int, wanted: Wanted) -> _ParsedPiece:
         """Read a piece that begins at line `row` as any table is read."""
         piece = as_utf8(piece, self._path)
         body, asides = _without_asides(piece, row, wanted.aside, self._header.delimiter)
@@ -165,7 +167,7 @@ class LongTable:
         sheet = replace(sheet, rows=rows, marks=self._marks)
         cells = _narrowed(sheet, _without_measurements(sheet, wanted))
         self._marks = self._marks or _marks(sheet, wanted)
-        return _Piece(cells, rows, asides, piece.count(b"\n"))
+        return _ParsedPiece(cells, rows, asides, piece.count(b"\n"))
 
 
 def _without_asides(piece: bytes, row: int, aside: str, delimiter: str) -> tuple[bytes, list[Line]]:

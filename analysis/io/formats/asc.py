@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from gazemix.analysis.gaze.recording import Recording, Size, fixation_table, message_table
-from gazemix.analysis.io.formats.asc_samples import Block, Lines, read_samples
+from gazemix.analysis.io.formats.asc_samples import AscBlock, Lines, read_samples
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.text import canonical, decode
 
@@ -31,7 +31,7 @@ def recognise(raw: bytes, bare: bool) -> bool:
 
 @dataclass
 class _Events:
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[AscBlock] = field(default_factory=list)
     fixations: list[tuple] = field(default_factory=list)
     messages: list[tuple[float, str]] = field(default_factory=list)
     inputs: list[tuple[float, str]] = field(default_factory=list)
@@ -49,12 +49,12 @@ class _Events:
             case b"INPUT":
                 self.inputs.append((_time(words[1]), str(int(words[2]))))
             case b"START":
-                self.blocks.append(Block(number, _time(words[1]), eyes=_eyes(words)))
+                self.blocks.append(AscBlock(number, _time(words[1]), eyes=_eyes(words)))
             case b"END" if self.blocks:
                 self.blocks[-1].end_ms, self.blocks[-1].end_line = _time(words[1]), number
             case b"SAMPLES":
                 if not self.blocks or self.blocks[-1].settings or self.blocks[-1].end_line:
-                    self.blocks.append(Block(number, math.nan))
+                    self.blocks.append(AscBlock(number, math.nan))
                 self.blocks[-1].settings = words
                 self.blocks[-1].eyes = _eyes(words) or self.blocks[-1].eyes
             case b"EVENTS":

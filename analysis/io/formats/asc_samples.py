@@ -29,7 +29,7 @@ _MISSING = 1e7  # Some converters write 1e8 for a missing position, and some -32
 
 
 @dataclass
-class Block:
+class AscBlock:
     """A stretch of recording, from the line that starts it. `settings` are the words of its SAMPLES line."""
 
     line: int
@@ -91,7 +91,7 @@ class _Layout:
     prescaler: int
 
 
-def read_samples(lines: Lines, blocks: list[Block], event_eyes: str, notes: list[str]) -> pd.DataFrame:
+def read_samples(lines: Lines, blocks: list[AscBlock], event_eyes: str, notes: list[str]) -> pd.DataFrame:
     """Read each block's samples with its own eyes. Add to `notes` what a user should know."""
     numbers = np.flatnonzero(lines.is_sample)
     if (
@@ -100,7 +100,7 @@ def read_samples(lines: Lines, blocks: list[Block], event_eyes: str, notes: list
         and len(lines[last]) < len(lines[numbers[-2]].rstrip())
     ):
         numbers = numbers[:-1]
-    blocks = [Block(-1, math.nan), *blocks]
+    blocks = [AscBlock(-1, math.nan), *blocks]
     parts = []
     for block, own in zip(
         blocks, np.split(numbers, np.searchsorted(numbers, [b.line for b in blocks[1:]])), strict=True
@@ -141,7 +141,7 @@ def _count_values(line: bytes) -> int:
     return len(_VALUES.match(line)[0].split())  # type: ignore[index]
 
 
-def _layout(lines: Lines, numbers: Indices, block: Block, event_eyes: str, notes: list[str]) -> _Layout:
+def _layout(lines: Lines, numbers: Indices, block: AscBlock, event_eyes: str, notes: list[str]) -> _Layout:
     """Work out a block's columns from its header and its usual line, which do not always agree."""
     some = [lines[number] for number in numbers[:: len(numbers) // 5 + 1]]
     usual = mode(len(line.split()) for line in some)

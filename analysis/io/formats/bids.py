@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from gazemix.analysis.gaze.recording import (
+    NamedPicture,
+    RecordedTrial,
     Recording,
-    Shown,
-    Trial,
     fixation_table,
     message_table,
     sample_table,
@@ -161,11 +161,13 @@ def _with_trials(recording: Recording, zero_ms: float) -> Recording:
     files = c.texts(sheet, sheet.find("stim_file"))
     left, top, width, height = (c.numbers(sheet, sheet.find(name)) for name in PLACEMENT_COLUMNS)
     variables = {name: c.texts(sheet, name) for name in sheet.columns}
-    trials: list[Trial] = []
+    trials: list[RecordedTrial] = []
     for i in np.flatnonzero((files != "") & (files != "n/a") & (ends > starts)).tolist():
-        shown = Shown(files[i], "top_left", (left[i], top[i]), (width[i], height[i]))
-        shown = shown if width[i] > 0 else Shown(files[i])
-        trials.append(Trial(str(len(trials) + 1), starts[i], ends[i], {}, (shown,), c.row_of(variables, i)))
+        shown = NamedPicture(files[i], "top_left", (left[i], top[i]), (width[i], height[i]))
+        shown = shown if width[i] > 0 else NamedPicture(files[i])
+        trials.append(
+            RecordedTrial(str(len(trials) + 1), starts[i], ends[i], {}, (shown,), c.row_of(variables, i))
+        )
     events = message_table(starts, c.texts(sheet, sheet.find("trial_type", "value")))
     messages = pd.concat([recording.messages, events.dropna()]).sort_values(
         "t_ms", kind="stable", ignore_index=True

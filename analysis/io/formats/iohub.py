@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gazemix.analysis.gaze.options import Reading
-from gazemix.analysis.gaze.recording import EYES, Recording, Trial, fixation_table, message_table
+from gazemix.analysis.gaze.recording import EYES, RecordedTrial, Recording, fixation_table, message_table
 from gazemix.analysis.gaze.trace import Means
 from gazemix.analysis.io.files import require_unpacked
 from gazemix.analysis.io.formats import columns as c
@@ -119,7 +119,7 @@ def _fixations(ends: Fields, recording: Recording, one_clock: bool) -> pd.DataFr
     return fixation_table(eyes, offsets - durations, offsets, durations, *xy)
 
 
-def _trials(conditions: Fields, labels: dict[str, Any]) -> tuple[Trial, ...]:
+def _trials(conditions: Fields, labels: dict[str, Any]) -> tuple[RecordedTrial, ...]:
     """Make trials of the rows of conditions, if they hold each trial's times."""
     start, end = (
         next((n for n in conditions if re.fullmatch(f"trial_?({w})(_time)?", n)), "")
@@ -132,7 +132,7 @@ def _trials(conditions: Fields, labels: dict[str, Any]) -> tuple[Trial, ...]:
         name: np.array(_texts(values)) for name, values in conditions.items() if name not in (start, end)
     }
     return tuple(
-        Trial(
+        RecordedTrial(
             str(i + 1),
             onsets[i],
             offsets[i],

@@ -278,7 +278,7 @@ _BEGAZE_SAMPLES = TableFormat(
 _BEGAZE_EVENTS = replace(
     _BEGAZE_SAMPLES,
     name="BeGaze event statistics",
-    signs=("(event|fixation)start(trialtime|rawtime)?ms (fixation|visualintake)positionxpx",),
+    signs=("eventstart(trial|raw)timems (fixation|visualintake)positionxpx eyelr",),
     typical=("Event Start Trial Time [ms]", "Fixation Position X [px]", "Fixation Start [ms]", "Position X"),
     cure="Export it again with the fixation positions.",
     time="",

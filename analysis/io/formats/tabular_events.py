@@ -9,8 +9,8 @@ from gazemix.analysis.gaze.options import PositionUnit
 from gazemix.analysis.gaze.recording import (
     EYES,
     EyeSamples,
-    Shown,
-    Trial,
+    NamedPicture,
+    RecordedTrial,
     eye_column,
     fixation_table,
     message_table,
@@ -278,7 +278,7 @@ def _variables(rows: Rows) -> list[str]:
     return [name for name in names if name not in others and sheet.columns.count(name) == 1]
 
 
-def trials_in(rows: Rows, messages: pd.DataFrame) -> tuple[tuple[Trial, ...], pd.DataFrame]:
+def trials_in(rows: Rows, messages: pd.DataFrame) -> tuple[tuple[RecordedTrial, ...], pd.DataFrame]:
     """Return the trials that labels or pictures mark, and the changes in the columns that vary within them."""
     sheet, form = rows.sheet, rows.form
     edges, owners, pictures = _stretches(rows)
@@ -330,7 +330,9 @@ def trials_in(rows: Rows, messages: pd.DataFrame) -> tuple[tuple[Trial, ...], pd
         variables["stimulus"] = c.texts(sheet.take(middles), stimulus)
     names = labels.get("trial", np.arange(1, count + 1).astype(str))
     return tuple(
-        Trial(str(names[i]), onsets[i], offsets[i], c.row_of(labels, i), shown[i], c.row_of(variables, i))
+        RecordedTrial(
+            str(names[i]), onsets[i], offsets[i], c.row_of(labels, i), shown[i], c.row_of(variables, i)
+        )
         for i in range(count)
     ), changed
 
@@ -368,21 +370,21 @@ def _stretches(rows: Rows) -> tuple[Indices, Indices, pd.Categorical | None]:
     return edges, owners, pictures
 
 
-def _shown(rows: Rows, pictures: pd.Categorical | None, middles: Indices) -> list[tuple[Shown, ...]]:
+def _shown(rows: Rows, pictures: pd.Categorical | None, middles: Indices) -> list[tuple[NamedPicture, ...]]:
     """Return each trial's picture and its place."""
     if pictures is None:
         return [()] * len(middles)
     sheet, form, files = rows.sheet.take(middles), rows.form, pictures[middles]
     if not form.box:
-        return [(Shown(file, form.anchor),) for file in files]
+        return [(NamedPicture(file, form.anchor),) for file in files]
     relative = rows.on_picture or bool(rows.position and rows.position.on_picture)
     if relative and rows.unit == "fraction":
-        return [(Shown(file, "fill"),) for file in files]
+        return [(NamedPicture(file, "fill"),) for file in files]
     left, top, width, height = (c.numbers(sheet, column(sheet, each)) for each in form.box)
     corners = np.nan_to_num([left, top]).T.tolist()
     sizes = [(w, h) if w > 0 and h > 0 else None for w, h in zip(width, height, strict=True)]
     placed = relative or column(sheet, form.box[0])
     return [
-        (Shown(file, "top_left", tuple(corner), size) if placed else Shown(file, size=size),)
+        (NamedPicture(file, "top_left", tuple(corner), size) if placed else NamedPicture(file, size=size),)
         for file, corner, size in zip(files, corners, sizes, strict=True)
     ]

@@ -12,7 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
-from gazemix.analysis.gaze.recording import Recording, Shown, Trial, names_participant, sample_table
+from gazemix.analysis.gaze.recording import (
+    NamedPicture,
+    RecordedTrial,
+    Recording,
+    names_participant,
+    sample_table,
+)
 from gazemix.analysis.io.files import as_utf8
 from gazemix.analysis.io.formats import columns as c
 from gazemix.analysis.io.importing.messages import PICTURE_FILE
@@ -98,7 +104,7 @@ def read(sheet: Sheet) -> Recording:
     for i in range(len(sheet)):
         own = c.row_of(variables, i)
         shown = tuple(_shown(file, targets[i]) for file in PICTURE_FILE.findall(own.get("stimulus", "")))
-        trials.append(Trial(named["trial"][i], 0, ends[i], c.row_of(named, i), shown, own))
+        trials.append(RecordedTrial(named["trial"][i], 0, ends[i], c.row_of(named, i), shown, own))
     samples = sample_table(
         t_ms, {"B": (x, y, None)}, {each: pd.Categorical(v).repeat(counts) for each, v in labels.items()}
     )
@@ -130,12 +136,14 @@ def _parses(cells: pa.ChunkedArray) -> bool:
     return True
 
 
-def _shown(file: str, targets: str) -> Shown:
+def _shown(file: str, targets: str) -> NamedPicture:
     """Place a picture where the trial's one target stood, if that is an image."""
     try:
         ((selector, box),) = json.loads(targets).items()
         if re.search("(?i)image|img", selector) and box["width"] > 0 and box["height"] > 0:
-            return Shown(file, "top_left", (float(box["x"]), float(box["y"])), (box["width"], box["height"]))
+            return NamedPicture(
+                file, "top_left", (float(box["x"]), float(box["y"])), (box["width"], box["height"])
+            )
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    return Shown(file)
+    return NamedPicture(file)

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from gazemix.analysis.gaze.options import TRIAL_END, TRIAL_START, Hints
-from gazemix.analysis.gaze.recording import Trial
+from gazemix.analysis.gaze.recording import RecordedTrial
 from gazemix.analysis.io.importing.messages import PICTURE_FILE
 from gazemix.analysis.io.importing.trials import CUT_SHORT, TOGETHER_MS, Found, marks
 from gazemix.protocols.errors import GazemixError
@@ -37,28 +37,28 @@ _HOUSEKEEPING = re.compile(
 
 
 @dataclass(frozen=True)
-class Exposure:
+class PictureWindow:
     """A trial, narrowed to the time when its picture was up. `marks` says what showed that.
 
     `rivals` are the messages that might have shown it instead, with their times from the trial's start.
     """
 
-    trial: Trial
+    trial: RecordedTrial
     marks: str = ""
     rivals: tuple[tuple[str, float], ...] = ()
 
 
-def exposure(found: Found, drawn_ms: float | None, hints: Hints) -> Exposure:
+def exposure(found: Found, drawn_ms: float | None, hints: Hints) -> PictureWindow:
     """Find when a trial's picture, which a message says was drawn at `drawn_ms`, came and went."""
     trial = found.trial
     # Many programs name the picture before or after the recording, which tells nothing of its onset.
     if drawn_ms is not None and not trial.onset_ms - TOGETHER_MS <= drawn_ms < trial.offset_ms - TOGETHER_MS:
         drawn_ms = None
     if not (onset := _onset(found, drawn_ms, hints)):
-        return Exposure(replace(trial, problem=trial.problem or f"no message {hints.start!r}"))
+        return PictureWindow(replace(trial, problem=trial.problem or f"no message {hints.start!r}"))
     endings = _endings(found, onset[0], drawn_ms, hints)
     if hints.end and not endings:
-        return Exposure(replace(trial, problem=trial.problem or f"no message {hints.end!r}"))
+        return PictureWindow(replace(trial, problem=trial.problem or f"no message {hints.end!r}"))
     offset, problem = (trial.offset_ms, _ENDS), trial.problem
     if endings and min(endings)[0] <= trial.offset_ms:
         offset, problem = min(endings), "" if problem == CUT_SHORT and hints.end != TRIAL_END else problem
@@ -66,10 +66,10 @@ def exposure(found: Found, drawn_ms: float | None, hints: Hints) -> Exposure:
         problem = problem or "nothing was recorded after the picture appeared"
     narrowed = replace(trial, onset_ms=onset[0], offset_ms=offset[0], problem=problem)
     unsure = not hints.start and (onset[1] == _STARTS or onset[0] < trial.onset_ms)
-    return Exposure(narrowed, f"{onset[1]} to {offset[1]}", _rivals(found, narrowed, unsure, hints))
+    return PictureWindow(narrowed, f"{onset[1]} to {offset[1]}", _rivals(found, narrowed, unsure, hints))
 
 
-def require_one_reading(exposures: Sequence[Exposure], path: Path) -> None:
+def require_one_reading(exposures: Sequence[PictureWindow], path: Path) -> None:
     """Refuse to guess where most trials hold a message that may be the picture's coming or going."""
     usable, times = [each for each in exposures if not each.trial.problem], defaultdict(list)
     for name, t_ms in (rival for each in usable for rival in each.rivals):
@@ -131,7 +131,9 @@ def _matching(pattern: re.Pattern[str], found: Found) -> list[tuple[float, re.Ma
     return [(t_ms, mark) for t_ms, mark in fitting if mark and (not found.timed or mark[0].endswith("Media"))]
 
 
-def _rivals(found: Found, narrowed: Trial, unsure: bool, hints: Hints) -> tuple[tuple[str, float], ...]:
+def _rivals(
+    found: Found, narrowed: RecordedTrial, unsure: bool, hints: Hints
+) -> tuple[tuple[str, float], ...]:
     """Return the messages that stand once, well within an exposure, and might be its true start or end.
 
     Where the start is `unsure`, any message might. Else only one that sounds like a change of the screen.

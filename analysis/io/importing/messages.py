@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from gazemix.analysis.gaze.recording import Shown
+from gazemix.analysis.gaze.recording import NamedPicture
 from gazemix.analysis.gaze.trace import Flags, Floats, Indices
 from gazemix.analysis.io.files import as_utf8, read_bytes
 from gazemix.protocols.errors import GazemixError
@@ -41,7 +41,7 @@ class Said:
 
     folder: Path
     labels: list[str]  # Of TRIAL_VAR_LABELS, which hold for the whole recording.
-    shown: list[Shown] = field(default_factory=list)
+    shown: list[NamedPicture] = field(default_factory=list)
     cleared_ms: list[float] = field(default_factory=list)
     variables: dict[str, str] = field(default_factory=dict)
     areas: list[tuple[str, Floats]] = field(default_factory=list)
@@ -80,12 +80,12 @@ class Said:
             numbers = [float(number) for number in image[3].split()]
             at = (numbers[0], numbers[1]) if len(numbers) >= 2 else None
             size = (numbers[2], numbers[3]) if len(numbers) == 4 and min(numbers[2:]) > 0 else None
-            self.shown.append(Shown(image[2].strip("\"'"), image[1].lower(), at, size, t_ms))  # type: ignore[arg-type]
+            self.shown.append(NamedPicture(image[2].strip("\"'"), image[1].lower(), at, size, t_ms))  # type: ignore[arg-type]
         elif command.startswith("CLEAR"):
             self.cleared_ms.append(t_ms)
         elif named := PICTURE_FILE.search(command):
             whole = [command] * (0 < named.start() < named.end() == len(command))  # A name may hold blanks.
-            self.shown += [Shown(file, t_ms=t_ms) for file in (named[0], *whole)]
+            self.shown += [NamedPicture(file, t_ms=t_ms) for file in (named[0], *whole)]
 
     def _area(self, text: str) -> None:
         if not (area := _AREA.fullmatch(text.strip())):

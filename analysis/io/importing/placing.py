@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from gazemix.analysis.gaze.options import Layout
-from gazemix.analysis.gaze.recording import Shown, Size, Trial
+from gazemix.analysis.gaze.recording import NamedPicture, RecordedTrial, Size
 from gazemix.analysis.io.importing.messages import PICTURE_FILE
 from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.protocols.text import canonical, key
@@ -64,25 +64,27 @@ class Choice:
     """A trial's picture and what the file says of its place, or else why there is none."""
 
     picture: str | None
-    shown: Shown = Shown("")  # noqa: RUF009
+    shown: NamedPicture = NamedPicture("")  # noqa: RUF009
     problem: str = ""
     text: str = ""  # The picture as the file names it.
 
 
-def variable(trial: Trial, *names: str) -> str | None:
+def variable(trial: RecordedTrial, *names: str) -> str | None:
     """Return the value of the first of these variables that a trial has, whatever their letter case."""
     values = {key(name): value for name, value in trial.variables.items()}
     return next((values[key(name)] for name in names if key(name) in values), None)
 
 
-def require_variable(trials: Sequence[Trial], name: str, option: str, path: Path) -> None:
+def require_variable(trials: Sequence[RecordedTrial], name: str, option: str, path: Path) -> None:
     """Refuse an option that names a variable which no trial has."""
     if all(variable(trial, name) is None for trial in trials):
         known = dict.fromkeys(each for trial in trials for each in trial.variables)
         raise GazemixError(f"{path}: {option} names {name!r}, but no trial has it. {suggest(name, known)}")
 
 
-def choose_pictures(trials: Sequence[Trial], catalogue: Catalogue, named_by: str | None) -> list[Choice]:
+def choose_pictures(
+    trials: Sequence[RecordedTrial], catalogue: Catalogue, named_by: str | None
+) -> list[Choice]:
     """Choose each trial's picture from what it drew and from its variables, or from the variable `named_by`."""
     drawn = [_found((shown.file for shown in trial.shown), catalogue) for trial in trials]
     # What every trial shows beside something else is a fixation cross, a mask or a background.
@@ -113,7 +115,7 @@ def place(choice: Choice, catalogue: Catalogue, screen: Size, layout: Layout | N
     return (screen[0] - width) / 2, (screen[1] - height) / 2, width, height
 
 
-def _choose(trial: Trial, drawn: set[str], catalogue: Catalogue, named_by: str | None) -> Choice:
+def _choose(trial: RecordedTrial, drawn: set[str], catalogue: Catalogue, named_by: str | None) -> Choice:
     if named_by:
         files = [variable(trial, named_by) or ""]
         names = _found(files, catalogue)
@@ -138,7 +140,7 @@ def _choose(trial: Trial, drawn: set[str], catalogue: Catalogue, named_by: str |
     # Experiment Builder draws a renamed copy, so the largest thing that it drew gives the place.
     copies = [shown for shown in trial.shown if shown.anchor and not catalogue.find(shown.file)]
     copies.sort(key=lambda shown: -shown.size[0] * shown.size[1] if shown.size else 0)
-    placed = next(iter([shown for shown in own if shown.anchor] or copies or own), Shown(""))
+    placed = next(iter([shown for shown in own if shown.anchor] or copies or own), NamedPicture(""))
     texts = [*(shown.file for shown in own if not named_by), *files]
     return Choice(name, placed, text=next((text for text in texts if catalogue.find(text) == name), ""))
 

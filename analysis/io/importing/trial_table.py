@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from gazemix.analysis.gaze.options import Hints
-from gazemix.analysis.gaze.recording import Recording, Shown, Trial, session_name
+from gazemix.analysis.gaze.recording import NamedPicture, RecordedTrial, Recording, session_name
 from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.io.importing.messages import rectangle
 from gazemix.analysis.io.importing.placing import Catalogue
@@ -100,7 +100,12 @@ class TrialTable:
             paired.append(_with_row(each, waiting[name], catalogue) if name in waiting else absent)
         labels = trials[0].trial.labels if trials else {}
         return paired + [
-            Found(Trial(name, 0, 0, labels, (), row.texts, (), f"in {self.path.name}, but not recorded"), [])
+            Found(
+                RecordedTrial(
+                    name, 0, 0, labels, (), row.texts, (), f"in {self.path.name}, but not recorded"
+                ),
+                [],
+            )
             for name, row in waiting.items()
             if name not in seen
         ]
@@ -165,7 +170,7 @@ def _timed(row: _Row, number: int, recording: Recording, trials: list[Found]) ->
         each.trial for each in trials if each.trial.labels.get("trial") in (None, row.texts.get("trial"))
     ]
     labels = named[0].labels if named else {}
-    trial = Trial(str(number), onset_ms, offset_ms, labels, _shown(row, None), row.texts, (), problem)
+    trial = RecordedTrial(str(number), onset_ms, offset_ms, labels, _shown(row, None), row.texts, (), problem)
     return Found(trial, messages_during(recording, trial), timed=True)
 
 
@@ -180,8 +185,8 @@ def _with_row(found: Found, row: _Row, catalogue: Catalogue) -> Found:
     return replace(found, trial=replace(trial, shown=shown, variables=others | row.texts, problem=problem))
 
 
-def _shown(row: _Row, t_ms: float | None) -> tuple[Shown, ...]:
+def _shown(row: _Row, t_ms: float | None) -> tuple[NamedPicture, ...]:
     if not row.place:
         return ()
     left, top, width, height = row.place
-    return (Shown(row.texts["image"], "top_left", (left, top), (width, height), t_ms),)
+    return (NamedPicture(row.texts["image"], "top_left", (left, top), (width, height), t_ms),)

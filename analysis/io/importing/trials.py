@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gazemix.analysis.gaze.options import TRIAL_START, Hints
-from gazemix.analysis.gaze.recording import LABELS, Recording, Shown, Trial, rows_by
+from gazemix.analysis.gaze.recording import LABELS, NamedPicture, RecordedTrial, Recording, rows_by
 from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.io.importing.messages import PICTURE_FILE, Begin, Message, Said, share_out
 from gazemix.protocols.errors import GazemixError
@@ -38,7 +38,7 @@ class Found:
     among the messages as COLUMN=VALUE.
     """
 
-    trial: Trial
+    trial: RecordedTrial
     messages: list[Message]
     cleared_ms: tuple[float, ...] = ()
     timed: bool = False
@@ -65,13 +65,15 @@ class _TrialSearch:
         self._counts: Counter[str | None] = Counter()
 
     @cached_property
-    def spans(self) -> Sequence[Trial]:
+    def spans(self) -> Sequence[RecordedTrial]:
         if self.recording.trials or not self._labels:
-            return self.recording.trials or [Trial("", *self.recording.span_ms)]
+            return self.recording.trials or [RecordedTrial("", *self.recording.span_ms)]
         named = (dict(zip(self._labels, names, strict=True)) for names in self._rows)
-        return [Trial("", (times := self._times(labels)).min(), times.max(), labels) for labels in named]
+        return [
+            RecordedTrial("", (times := self._times(labels)).min(), times.max(), labels) for labels in named
+        ]
 
-    def within(self, span: Trial) -> Iterator[Found]:
+    def within(self, span: RecordedTrial) -> Iterator[Found]:
         labels = tuple(span.labels.values())
         messages, states = (groups.get(labels, []) for groups in self._said)
         if span.shown or self._sharing[labels] > 1:
@@ -102,7 +104,7 @@ class _TrialSearch:
             so_far = [state for state in states if state[0] < next_ms]
             yield replace(self._heard(trial, own, so_far, Said(session.folder, session.labels)), timed=False)
 
-    def _begins(self, span: Trial, messages: list[Message], states: list[State]) -> list[Begin]:
+    def _begins(self, span: RecordedTrial, messages: list[Message], states: list[State]) -> list[Begin]:
         for mark in _TRIAL_MARKS:
             if marked := [
                 (i, t, found[1]) for i, (t, text) in enumerate(messages) if (found := mark.search(text))
@@ -118,7 +120,7 @@ class _TrialSearch:
             times = [t for i, (t, file) in enumerate(pictures) if not i or file != pictures[i - 1][1]]
         return [(None, t_ms, "") for t_ms in sorted(set(times)) or [span.onset_ms]]
 
-    def _heard(self, trial: Trial, messages: list[Message], states: list[State], said: Said) -> Found:
+    def _heard(self, trial: RecordedTrial, messages: list[Message], states: list[State], said: Said) -> Found:
         """Add to a trial what its messages say, and the values that the columns had in it."""
         for message in messages:
             said.hear(*message)
@@ -132,7 +134,7 @@ class _TrialSearch:
             if name in pictured:
                 said.cleared_ms.append(t_ms)
             if value and (self._names_pictures(name) or PICTURE_FILE.search(value)):
-                said.shown.append(Shown(value, t_ms=t_ms))
+                said.shown.append(NamedPicture(value, t_ms=t_ms))
                 pictured.add(name)
         steady = {name: own.pop() for name, own in values.items() if len(own) == 1}
         problem = trial.problem
@@ -151,7 +153,7 @@ class _TrialSearch:
     def _names_pictures(self, column: str) -> bool:
         return key(column) == key(self.hints.picture or "")
 
-    def _last_before(self, span: Trial, first_ms: float, next_ms: float) -> float:
+    def _last_before(self, span: RecordedTrial, first_ms: float, next_ms: float) -> float:
         """Return where a trial's gaze ends, if the recording paused before the next trial."""
         times = self._times(dict(span.labels))
         last_ms = float(times[max(0, int(np.searchsorted(times, next_ms)) - 1)])
@@ -224,7 +226,7 @@ def marks(text: str, pattern: str) -> bool:
     return matches(text, pattern) or ("=" in text and matches(text.partition("=")[2], pattern))
 
 
-def messages_during(recording: Recording, trial: Trial) -> list[Message]:
+def messages_during(recording: Recording, trial: RecordedTrial) -> list[Message]:
     """Return the messages that bear a trial's labels and fall in its time."""
     own = recording.messages
     own = own[own["t_ms"].between(trial.onset_ms - TOGETHER_MS, trial.offset_ms)]

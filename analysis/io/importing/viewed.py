@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from gazemix.analysis.gaze.options import Hints
-from gazemix.analysis.gaze.recording import Recording, Size, Trial, names_participant, session_name
+from gazemix.analysis.gaze.recording import RecordedTrial, Recording, Size, names_participant, session_name
 from gazemix.analysis.io.importing.exposure import exposure, require_one_reading
 from gazemix.analysis.io.importing.messages import PICTURE_FILE
 from gazemix.analysis.io.importing.placing import (
@@ -35,7 +35,7 @@ class Viewed:
     """A trial, narrowed to its exposure. If `trial.problem` is empty it has a picture and a box."""
 
     participant: str
-    trial: Trial
+    trial: RecordedTrial
     picture: str = ""
     box: Box = (0, 0, 1, 1)
     placed_by_file: bool = False
@@ -87,7 +87,7 @@ def describe_window(seconds: Iterable[float], marks: Iterable[str]) -> str:
     return f"Exposures last {span} s, {how}. See --start and --end."
 
 
-def condition_of(trial: Trial, hints: Hints) -> str:
+def condition_of(trial: RecordedTrial, hints: Hints) -> str:
     """Return a trial's condition, or nothing if it has none."""
     if not hints.condition:
         return variable(trial, *_CONDITION_VARIABLES) or ""
@@ -119,7 +119,7 @@ def _named_variables(hints: Hints) -> list[tuple[str, str]]:
     return [(option, name.strip()) for option, name in named if name]
 
 
-def _participants(recording: Recording, trials: list[Trial], hints: Hints) -> list[str]:
+def _participants(recording: Recording, trials: list[RecordedTrial], hints: Hints) -> list[str]:
     """Name each trial's participant. A file of one recording that names two is refused."""
     names = {"file": session_name(recording.path), "folder": canonical(recording.path.absolute().parent.name)}
     if hints.participant in names:
@@ -145,7 +145,7 @@ def _participants(recording: Recording, trials: list[Trial], hints: Hints) -> li
     return [next(filter(None, (variable(trial, *telling) for trial in trials)), own)] * len(trials)
 
 
-def _unwanted(trials: list[Trial], hints: Hints) -> list[str]:
+def _unwanted(trials: list[RecordedTrial], hints: Hints) -> list[str]:
     """Say of each trial if its variables mark it as practice, as recycled, or as one to leave out."""
     recycled = [any("recycled" in key(n) and key(v) in _TRUE for n, v in t.variables.items()) for t in trials]
     reasons = []
@@ -158,7 +158,7 @@ def _unwanted(trials: list[Trial], hints: Hints) -> list[str]:
     return reasons
 
 
-def _holds(rule: str, trial: Trial) -> bool:
+def _holds(rule: str, trial: RecordedTrial) -> bool:
     name, _, value = rule.partition("=")
     return (variable(trial, name) or "").casefold() == value.strip().casefold()
 

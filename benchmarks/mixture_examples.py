@@ -17,7 +17,15 @@ def scenes() -> None:
     folder = REFERENCE_DATA / "osie"
     data = gazemix.read_fixations(folder / "fixations.csv", folder / "images", 24)
     results = data.fit()
-    _show(results, "overall_held_out", "overall_weights", "overall_paper_weights", "factor_bits", "kernel", "tuning")
+    _show(
+        results,
+        "overall_held_out",
+        "overall_weights",
+        "overall_paper_weights",
+        "factor_bits",
+        "kernel",
+        "tuning",
+    )
     print(results.weights.groupby("factor", sort=False)["weight"].agg(["mean", "std"]).round(2))
     print("With each scene's own weights:\n", mean_bits(results.tables["held_out"]).round(2))
     course = results.tables["time_course"]

@@ -17,7 +17,15 @@ _ARGUMENTS = {"map": "maps"}
 
 
 class GazemixError(Exception):
-    """A mistake that the user can mend. The message gives the file, the place and the cure."""
+    """A mistake that the user can mend. The message gives the file, the place and the cure.
+
+    Examples
+    --------
+    >>> try:
+    ...     gazemix.load_study("no-such-study")
+    ... except gazemix.GazemixError as error:
+    ...     print(error)
+    """
 
     for_command: str  # The message as it was written, if it has passed through a public function.
 

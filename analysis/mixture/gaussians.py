@@ -88,6 +88,20 @@ def fit_gaussians(
         The narrowest that a Gaussian may be in any direction. By default 1/200 of the longer side.
     min_points
         The fewest fixations that a Gaussian must explain. One through two points fits them perfectly.
+    max_k, seed
+        The most Gaussians to try, and what fixes the random starts.
+
+    Returns
+    -------
+    GaussianFit
+        With `k, weights, means, covariances, uniform_weight, bic` and the `candidates`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> xy = np.random.default_rng(0).normal([(100, 100), (300, 200)] * 50, 15)
+    >>> gazemix.fit_gaussians(xy, size=(400, 300)).k
+    2
     """
     points = _checked(xy, size)
     if min(restarts, max_k) < 1 or not tol > 0:

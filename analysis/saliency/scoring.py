@@ -70,6 +70,16 @@ def score_map(
         Radius of the discs of `nss_neighbourhood`.
     metrics
         The names of the only metrics to compute, which saves time. By default all.
+
+    Returns
+    -------
+    Scores
+        With an attribute for each metric.
+
+    Examples
+    --------
+    >>> gazemix.score_map([[0, 0], [0, 1]], [(1.5, 1.5)], ppd=1).auc
+    0.875
     """
     require_ppd(ppd)
     if not (0 <= blur_deg <= 90 and 0 <= radius_deg <= 90):

@@ -1,4 +1,3 @@
-import doctest
 import json
 import math
 import re
@@ -145,14 +144,6 @@ def test_a_result_knows_its_making_plots_itself_and_saves_what_the_command_write
     (tmp_path / "saved/clusters.csv").write_text("mine")
     with pytest.raises(GazemixError, match="in the way"):
         result.save(tmp_path / "saved")
-
-
-@pytest.mark.parametrize("name", [classification_map, ClassificationMap])
-def test_the_docstrings_examples_run(name, planted, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_tables(tmp_path, *planted)
-    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(name.__doc__, {}, "", None, 0))
-    assert outcome.attempted and not outcome.failed
 
 
 def test_trials_without_bubbles_or_times_and_a_lone_participant_are_valid(planted):

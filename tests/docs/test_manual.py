@@ -1,6 +1,5 @@
 """The manual says what the product does: its examples run, its links lead somewhere, its lists are whole."""
 
-import importlib.util
 import pkgutil
 import re
 import shlex
@@ -12,6 +11,7 @@ import gazemix as package
 from gazemix import commands
 from gazemix.cli import build_app
 from gazemix.protocols.study.loading import load_study
+from support import manual
 from support.fixations import write_pictures
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,16 +29,10 @@ def command_lines(code):
     return [words[words.index("gazemix") + 1 :] for words in lines if "gazemix" in words]
 
 
-def make_inputs(page, folder):
-    spec = importlib.util.spec_from_file_location("inputs", Path(__file__).with_name("inputs.py"))
-    spec.loader.exec_module(inputs := importlib.util.module_from_spec(spec))
-    getattr(inputs, page.stem.replace("-", "_"), lambda _: None)(folder)
-
-
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh", "python")], ids=lambda page: page.stem)
 def test_the_examples_run(page, gazemix, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    make_inputs(page, tmp_path)
+    getattr(manual, page.stem.replace("-", "_"), lambda _: None)(tmp_path)
     names = {}
     for language, code in blocks(page, "sh", "python"):
         if language == "python":

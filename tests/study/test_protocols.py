@@ -1,6 +1,5 @@
 """What is planted in the simulated participants of each ready-made design comes back."""
 
-import doctest
 import re
 from pathlib import Path
 from statistics import NormalDist
@@ -17,7 +16,7 @@ from gazemix.workflows.lab.new import new_study
 from support.bids import validator_errors
 from support.fixations import write_pictures
 from support.recordings import write_old_study
-from support.studies import configure, edit
+from support.studies import configure
 
 DESIGNS = ("blocks", "memory", "search", "preference", "emotions")
 
@@ -159,16 +158,8 @@ def test_the_manuals_design_loads(tmp_path):
     ]
 
 
-def test_the_examples_of_the_public_functions_run(tmp_path, monkeypatch):
+def test_a_misspelt_option_of_import_recordings_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_old_study(tmp_path)
-    new_study(Path("my-study"), "blocks")
-    configure(Path("my-study"), "viewing", participants_per_group=1, exposure_s=0.5, size_deg=[4, 3])
-    edit(Path("my-study"), "village-*", "village-1")
-    for function in (gazemix.simulate, gazemix.pilot, gazemix.export_bids, gazemix.import_recordings):
-        examples = doctest.DocTestParser().get_examples(function.__doc__)
-        assert examples
-        exec("".join(each.source for each in examples), {})
-    assert Path("my-dataset/participants.tsv").exists() and Path("old-study/data/p01/viewing.jsonl").exists()
+    write_old_study(tmp_path, people=1)
     with pytest.raises(gazemix.GazemixError, match="Did you mean 'condition'"):
         gazemix.import_recordings("old-study", "recordings", conditon="task")

@@ -110,6 +110,10 @@ def eeg_events(
     -------
     EegEvents
         The `events` and `metadata` of the fixations and, for a session, its `onsets` and `onset_metadata`.
+
+    Examples
+    --------
+    >>> gazemix.eeg_events("p01.asc", "p01-eve.txt", sfreq=500, ppd=35).metadata
     """
     require_positive("sfreq", sfreq)
     theirs = _eeg_triggers(triggers, sfreq)

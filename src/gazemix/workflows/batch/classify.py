@@ -64,8 +64,6 @@ class ClassificationMap(BubblesMap):
     >>> result.settings.method, result.map.shape
     ('model', (120, 160))
     >>> result.plot().savefig("map.png")
-    >>> result.save("maps").name
-    'report.html'
     """
 
     pictures: tuple[Picture, ...]
@@ -98,6 +96,11 @@ class ClassificationMap(BubblesMap):
         -------
         Path
             The report.
+
+        Examples
+        --------
+        >>> result.save("maps").name
+        'report.html'
         """
         with staged(Path(folder), "classify") as stage:
             _write(self, "", stage)

@@ -1,5 +1,16 @@
 """The files that the manual's examples start from: one function for each page that needs any."""
 
+import doctest
+
+
+def run_examples(documented, names):
+    """Run a docstring's examples. Where one shows its result, that must be so."""
+    for example in doctest.DocTestParser().get_examples(documented.__doc__):
+        if example.want:
+            assert repr(eval(example.source, names)) == example.want.rstrip(), example.source
+        else:
+            exec(example.source, names)
+
 
 def analysis(folder):
     import numpy as np

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.mixture_doors import FIT, write_scenes, write_study
+from benchmarks.mixture_entries import FIT, write_scenes, write_study
 from benchmarks.processes import Cost, run_gazemix
 
 

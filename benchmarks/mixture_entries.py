@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -65,8 +66,32 @@ def _gaussians(folder: Path) -> Callable[[], object]:
     return lambda: gazemix.fit_gaussians(xy, SIZE)
 
 
+def _read(folder: Path) -> gazemix.Fixations:
+    return gazemix.read_fixations(folder / "fixations.csv", folder / "scenes", 32)
+
+
+def _of_fixations(name: str, work: Callable[[gazemix.Fixations], object]) -> EntryPoint:
+    return EntryPoint(
+        f"Fixations.{name}()", "pictures", (1, 20, 200), write_scenes, lambda f: partial(work, _read(f))
+    )
+
+
 def entries() -> list[EntryPoint]:
     return [
+        EntryPoint(
+            "read_fixations()", "pictures", (1, 70, 700), write_scenes, lambda folder: partial(_read, folder)
+        ),
+        _of_fixations("fit", lambda data: data.fit()),
+        _of_fixations("measure", lambda data: data.measure()),
+        _of_fixations("score", lambda data: data.score(lambda picture: picture[..., 0])),
+        _of_fixations("compare", lambda data: data.compare(["itti", "retina"])),
+        EntryPoint(
+            "load_study().fixations()",
+            "viewers",
+            (12, 60, 600),
+            write_study,
+            lambda folder: lambda: gazemix.load_study(folder / "study").fixations(),
+        ),
         EntryPoint("new", "study", (1, 1, 1), lambda *_: None, lambda _: ["new", "study"]),
         EntryPoint("analyze", "viewers", (12, 60, 600), write_study, lambda _: ["analyze", "study"]),
         EntryPoint("analyze()", "viewers", (12, 60, 600), write_study, _analyze),

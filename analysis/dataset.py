@@ -64,12 +64,14 @@ class SeenPicture:
 class FactorMap:
     """A map of any resolution. `replicates` (n x rows x columns) show how uncertain it is.
 
-    A map that is the mean of other values' maps names those as its `parts`.
+    A map that is the mean of other values' maps names those as its `parts`. On its picture, the factor's weight is
+    multiplied by `amount` before the weights are scaled to sum 1.
     """
 
     values: NDArray
     replicates: NDArray | None = None
     parts: tuple[str, ...] = ()
+    amount: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,15 @@ class FactorMaps:
     """One factor's maps. `load` takes a picture's name, and gives its maps by the value of the condition `column`.
 
     The key "" serves every other value. A picture or value with no map lacks the factor. `notes`, by picture and
-    value, go beside its weight. `files` are those that the maps are read from.
+    value, go beside its weight. `files` are those that the maps are read from. Maps that are `scaled` as densities of
+    gaze are tuned only a little.
     """
 
     load: Callable[[str], Mapping[str, FactorMap]]
     column: str | None = None
     notes: Mapping[tuple[str, str], str] = field(default_factory=dict)
     files: Sequence[Path] = ()
+    scaled: bool = False
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -121,6 +125,7 @@ class Fixations:
     mixture: Mixture = field(default_factory=Mixture)
     gaze: Gaze = field(default_factory=Gaze)
     factors: Callable[[], Mapping[str, FactorMaps]] = dict
+    things: Path | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -183,6 +188,8 @@ class Fixations:
         *,
         maps: Mapping[str, MapSource] | None = None,
         bubbles_maps: MapSource | None = None,
+        find: Mapping[str, Any] | None = None,
+        things: Any = None,
         workers: int | None = None,
         cluster: str | None = None,
         **settings: Any,
@@ -202,10 +209,16 @@ class Fixations:
             are named after a condition's values gives each value its own maps.
         bubbles_maps
             Classification maps for the semantic factor, given in the same ways.
+        find
+            Factors from words, such as `{"wheel": "a steering wheel"}`. `"{target}"` takes each trial's words from
+            that column, and a dictionary gives them for each value of a condition.
+        things
+            What `find_things` returned or wrote, or a table of things. With it, `content=True` and `find` need no
+            search and no PyTorch. Given alone, it stands for `content=True`.
         workers, cluster
             How many cores to use (by default all), or the address of a Dask scheduler.
         **settings
-            Settings of the study file's `[mixture]` section, such as `centre="fitted"` or `sequence=False`.
+            Settings of the study file's `[mixture]` section, such as `content=True` or `sequence=False`.
 
         Returns
         -------
@@ -219,16 +232,18 @@ class Fixations:
         """
         from gazemix.analysis.fitting import fit_mixture
 
-        return fit_mixture(self, by, compare, maps, bubbles_maps, workers, cluster, settings)
+        return fit_mixture(self, by, compare, maps, bubbles_maps, workers, cluster, settings, find, things)
 
     @public
-    def measure(self, by: str | Sequence[str] | None = None) -> "Results":
+    def measure(self, by: str | Sequence[str] | None = None, *, things: Any = None) -> "Results":
         """Describe the looking: durations, amplitudes, coverage, ambient and focal viewing, and areas of interest.
 
         Parameters
         ----------
         by
             As for `fit`. Each picture is always described by itself.
+        things
+            As for `fit`. Their faces, text, people, animals and objects become areas of interest.
 
         Returns
         -------
@@ -241,7 +256,7 @@ class Fixations:
         """
         from gazemix.analysis.fitting import measure_gaze
 
-        return measure_gaze(self, by)
+        return measure_gaze(self, by, things)
 
     @public
     def score(
@@ -293,7 +308,7 @@ class Fixations:
         Returns
         -------
         Results
-            With the tables `comparison` and `scores`.
+            With the tables `comparison` and `scores`, and in `maps` each picture's map by each model.
 
         Examples
         --------

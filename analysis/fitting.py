@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gazemix.analysis.cache import Cache, stamp
+from gazemix.analysis.content.factors import Content
 from gazemix.analysis.dataset import FIRST, FactorMap, FactorMaps, Fixations, MapSource, SeenPicture
+from gazemix.analysis.detecting import FOLDER, ThingSource, content_of, with_areas
 from gazemix.analysis.gaze.density import Density, Grid, normalise
 from gazemix.analysis.gaze.measures import gaze_measures
 from gazemix.analysis.io.factor_maps import factor_maps
@@ -21,6 +23,7 @@ from gazemix.analysis.mixture.model import Model, recentred
 from gazemix.analysis.results import OnDemand, Results
 from gazemix.analysis.workers import in_processes, in_threads, one_thread
 from gazemix.protocols.errors import GazemixError, public
+from gazemix.protocols.progress import notify
 from gazemix.protocols.study.loading import checked
 from gazemix.protocols.study.mixture import Mixture, StudyMixture
 
@@ -42,6 +45,8 @@ def fit_factors(
     compare: str | Sequence[str] = (),
     maps: Mapping[str, MapSource] | None = None,
     bubbles_maps: MapSource | None = None,
+    find: Mapping[str, Any] | None = None,
+    things: ThingSource | None = None,
     out: Path | str | None = None,
     workers: int | None = None,
     cluster: str | None = None,
@@ -53,7 +58,7 @@ def fit_factors(
     ----------
     images, fixations, ppd
         As for `read_fixations`.
-    by, compare, maps, bubbles_maps, workers, cluster
+    by, compare, maps, bubbles_maps, find, things, workers, cluster
         As for `Fixations.fit`.
     out
         A folder for the tables, figures and report. Without it nothing is written.
@@ -71,8 +76,9 @@ def fit_factors(
     reading = {name: options.pop(name) for name in list(options) if name in TableOptions.__dataclass_fields__}
     _settings(Mixture(), options)  # Before the table is read.
     data = read_fixations(fixations, images, ppd, **reading)
-    results = data.fit(
-        by, compare, maps=maps, bubbles_maps=bubbles_maps, workers=workers, cluster=cluster, **options
+    folder = None if out is None else Path(out, FOLDER)
+    results = fit_mixture(
+        data, by, compare, maps, bubbles_maps, workers, cluster, options, find, things, folder
     )
     return results if out is None else results.save(out)
 
@@ -86,21 +92,32 @@ def fit_mixture(
     workers: int | None,
     cluster: str | None,
     options: Mapping[str, Any],
+    find: Mapping[str, Any] | None = None,
+    things: ThingSource | None = None,
+    folder: Path | None = None,
 ) -> Results:
-    """Do the work of `Fixations.fit`."""
+    """Do the work of `Fixations.fit`. Things that have to be searched for are kept in `folder`."""
     if bubbles_maps is not None and "semantic" in (maps or {}):
         raise GazemixError("The semantic factor is given twice: as a Bubbles map and by name. Keep one.")
     given = {**(maps or {}), **({} if bubbles_maps is None else {"semantic": bubbles_maps})}
     settings = _settings(data.mixture, options)
     if options.get("to_density", "clip") != "clip" and not given and data.factors is dict:
         raise GazemixError("--to-density has no effect, since no map is given. Leave it out.")
-    fit = prepare_fit(data, by, compare, given, settings, Cache(), workers, cluster)
+    find = getattr(data.mixture, "find", {}) if find is None else find
+    things = data.things if things is None and (settings.content or find) else things
+    named = partial(content_of, data, settings.content, find, things, workers=workers)
+    fit = prepare_fit(data, by, compare, given, settings, Cache(), workers, cluster, partial(named, folder))
     tables = mixture_tables(fit)
     tables["weights"]  # A mistake in the input shows now, and not at some later use.
 
     def write(out: Path) -> None:
         from gazemix.analysis.report.mixture import write_fit
 
+        # What a notebook found is kept with its results, unless it has a table of its own there.
+        if fit.content and not folder and (kept := named(out / FOLDER)) and kept.things != fit.content.things:
+            notify(
+                f"The things in {out / FOLDER} were not used. To fit with those, give that folder as --things."
+            )
         with one_thread():
             write_fit(fit, tables, out)
 
@@ -132,12 +149,17 @@ def prepare_fit(
     kept: Cache,
     workers: int | None,
     cluster: str | None,
+    find_content: Callable[[], Content | None],
 ) -> MixtureFit:
     """Check the conditions, work out the pictures' maps, and correct the participants' offsets."""
     by, compare = data.columns(by or data.by), data.columns(data.compared if compare is None else compare)
     for name in {*by, *compare} & _RESERVED:
         raise GazemixError(f"The results have a column {name!r} of their own. Rename this condition.")
-    for name in maps.keys() & set(factors.FACTORS[:-1]):
+    if "saliency" in maps and (settings.saliency_model, settings.saliency_power) != ("retina", 1):
+        raise GazemixError(
+            "The map 'saliency' takes the place of --saliency-model and --saliency-power. Keep one."
+        )
+    for name in maps.keys() & set(factors.FACTORS) - {"saliency", "semantic"}:
         raise GazemixError(f"The map {name!r} has the name of a built-in factor. Choose another.")
     given = data = data.labelled([*by, *compare])
     if not data.keep_first and 0 < data.firsts.mean() < 0.9:
@@ -149,13 +171,17 @@ def prepare_fit(
             )
         data = data.without(~(data.table["duration_ms"] > 0), "no duration")
     sources = {**data.factors(), **{name: factor_maps(name, source, data) for name, source in maps.items()}}
+    if content := find_content():
+        for name in set(content.factors) & {*factors.FACTORS, factors.SILHOUETTE, *sources}:
+            raise GazemixError(f"Two factors are named {name!r}: one of things, and another. Rename one.")
+        sources, given = sources | content.sources(), with_areas(given, content)
     store = _Store(data, sources, settings, kept, workers, cluster)
     with one_thread():
         data, offsets = recentred(data, store, settings.recentre)
     model = Model(
         data, store, settings, [name for name in by if name not in ("image", "participant")], [*by, *compare]
     )
-    return MixtureFit(model, by, [name for name in compare if name not in by], offsets, given)
+    return MixtureFit(model, by, [name for name in compare if name not in by], offsets, given, content)
 
 
 def mixture_tables(fit: MixtureFit) -> Mapping[str, "pd.DataFrame"]:
@@ -169,11 +195,13 @@ def mixture_tables(fit: MixtureFit) -> Mapping[str, "pd.DataFrame"]:
     return tables
 
 
-def measure_gaze(data: Fixations, by: str | Sequence[str] | None) -> Results:
+def measure_gaze(data: Fixations, by: str | Sequence[str] | None, things: ThingSource | None) -> Results:
     """Do the work of `Fixations.measure`."""
     from gazemix.analysis.report.gaze import write_measures
 
     columns = data.columns(by or data.by)
+    if content := content_of(data, False, {}, things, None, None):
+        data = with_areas(data, content)
     measures = gaze_measures(data.labelled(columns), columns)
     arrays = {key if key[1:] else key[0]: {"fixations": heights} for key, heights in measures.maps.items()}
     about = {"by": measures.by, **data.gaze.model_dump()}
@@ -220,7 +248,11 @@ class _Store:
         self._own = self._for_each_picture(factors.picture_maps, "Factor maps")
         for image, load in self._own.items():
             own = load()
-            found = own.saliency is not None, len(own.clusters) > 0, own.silhouette is not None
+            found = (
+                own.saliency is not None and "saliency" not in self.sources,
+                len(own.clusters) > 0,
+                own.silhouette is not None,
+            )
             self._note(image, dict(zip(("saliency", "infomax", factors.SILHOUETTE), found, strict=True)))
 
     def own(self, image: str) -> factors.PictureMaps:
@@ -281,5 +313,7 @@ class _Store:
                     main if (one := density(r)) is None else one
                     for r in ([] if each.replicates is None else each.replicates)
                 ]
-                found[value] = FactorMap(main, np.array(replicates) if replicates else None, each.parts)
+                found[value] = FactorMap(
+                    main, np.array(replicates) if replicates else None, each.parts, each.amount
+                )
         return found

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazemix.analysis.cache import Cache
 from gazemix.analysis.dataset import Fixations, MapSource
 from gazemix.analysis.io.factor_maps import factor_maps
 from gazemix.analysis.io.output import staged, write_csv
-from gazemix.analysis.results import Results
+from gazemix.analysis.results import OnDemand, Results
 from gazemix.analysis.saliency.comparison import CEILING, CENTRE, Scorer, summarise
 from gazemix.analysis.workers import in_threads
 from gazemix.protocols.errors import GazemixError
@@ -50,9 +51,16 @@ def compare_models(
     densities = scorer.observer_densities()
     blend = fit_weights(densities, np.ones(len(densities))) if len(densities) else np.zeros(0)
 
+    scratch = Cache()
+    computed: dict[str, Callable[[], Mapping[str, NDArray]]] = dict.fromkeys(data.pictures, dict)
+
     def score(image: str) -> list[dict[str, object]]:
         seen, picture = data.pictures[image], data.pictures[image].load()
-        rows = {name: scorer.score(image, model(picture, seen.ppd, image)) for name, model in built.items()}
+        own = {name: model(picture, seen.ppd, image) for name, model in built.items()}
+        computed[image] = scratch.keep(
+            image, {name: seen.grid.resample(values) for name, values in own.items()}
+        )
+        rows = {name: scorer.score(image, values) for name, values in own.items()}
         rows |= {name: scorer.score(image, map_of(image)) for name, map_of in given.items()}
         rows |= {CENTRE: scorer.score(image, scorer.centre(seen.size)), CEILING: scorer.ceiling(image, blend)}
         return [{"model": name, **row} for name, row in rows.items()]
@@ -62,8 +70,10 @@ def compare_models(
     )
     tables = {"comparison": summarise(scores), "scores": scores}
     findings = partial(comparison_findings, tables["comparison"])
+    arrays = OnDemand(computed, keep=False)
+    write = partial(write_comparison, data, tables, arrays)
     return Results(
-        tables, {}, {"models": [*built, *given]}, findings, partial(write_comparison, data, tables)
+        tables, arrays, {"models": [*built, *given]}, findings, write, lambda i: data.pictures[i].load()
     )
 
 

@@ -6,7 +6,7 @@ Nothing in a model may run as code: its own programs are never trusted, and its 
 import math
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -45,10 +45,12 @@ def has_extra() -> bool:
     return bool(find_spec("torch") and find_spec("transformers"))
 
 
-def require_extra() -> None:
+def require_extra(work: str = "This", other_cure: str = "") -> None:
     """Say how to get PyTorch and transformers if either is missing."""
     if not has_extra():
-        raise GazemixError('This needs the `learned` extra. In the gazemix folder: pip install ".[learned]"')
+        raise GazemixError(
+            f'{work} needs the `learned` extra. In the gazemix folder: pip install ".[learned]".{other_cure}'
+        )
 
 
 @contextmanager
@@ -63,6 +65,14 @@ def inference() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
+
+
+def quickly() -> AbstractContextManager[Any]:
+    """Multiply in bfloat16 on a processor that is made for it, which is two or three times as fast."""
+    import torch
+
+    can: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    return torch.autocast("cpu", torch.bfloat16, enabled=bool(can.get("avx512_bf16")), cache_enabled=False)
 
 
 def patch_grid(shape: Sequence[int], patches: int) -> tuple[int, int]:

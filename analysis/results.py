@@ -97,8 +97,8 @@ class Results:
         Parameters
         ----------
         what
-            A table's name: `weights`, `overall_weights`, `time_course`, `held_out`, `factor_bits`, `biplot` or
-            `comparison`. Or a key of `maps`. By default, the main table.
+            A table's name: `weights`, `overall_weights`, `time_course`, `held_out`, `factor_bits`, `content`,
+            `biplot` or `comparison`. Or a key of `maps`. By default, the main table.
 
         Returns
         -------

@@ -24,12 +24,13 @@ from gazemix.protocols.text import file_stem
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gazemix.analysis.content.factors import Content
     from gazemix.analysis.dataset import FactorMaps, Fixations, MapSource
     from gazemix.analysis.io.sessions import SessionGaze
     from gazemix.analysis.report.study_map import StudyMap
     from gazemix.analysis.results import Results
 
-_CACHE = ".cache"
+_CACHE, _THINGS = ".cache", "things"
 
 
 @dataclass(frozen=True)
@@ -162,8 +163,10 @@ class StudyData(Study):
             if isinstance(why, str)
         ]
         data = study_fixations(gazes, self)
+        things = self.folder / _THINGS if (self.folder / _THINGS / "things.csv").is_file() else None
         return (
-            data and replace(data, factors=partial(self._factors, data, search_targets(gazes))),
+            data
+            and replace(data, factors=partial(self._factors, data, search_targets(gazes)), things=things),
             gazes,
             broken,
         )
@@ -318,19 +321,28 @@ def update_results(study: StudyData, maps: "Mapping[str, MapSource]") -> LastRun
         else f"{stamp(path.resolve() for path in files)} {study.settings} {study.pool} {study.pool_changed}"
     )
     load = kept.find("last run") if inputs and kept.find("tables") else None
-    if load and (inputs, _outputs(study)) == ((last := load()).inputs, last.outputs):
+    if load and (inputs + _things(study), _outputs(study)) == ((last := load()).inputs, last.outputs):
         return last
 
+    from gazemix.analysis.detecting import content_of
     from gazemix.analysis.fitting import mixture_tables, prepare_fit
     from gazemix.analysis.report.study import write_study
     from gazemix.analysis.workers import one_thread
 
+    def content(data: "Fixations") -> "Content | None":
+        return content_of(
+            data, mixture.content, mixture.find, None, study.own(study.folder / _THINGS), study.workers
+        )
+
     data = study.gaze[0]
     fit = (
-        prepare_fit(data, None, None, maps, data.mixture, kept, study.workers, study.cluster)
+        prepare_fit(
+            data, None, None, maps, mixture, kept, study.workers, study.cluster, partial(content, data)
+        )
         if data
         else None
     )
+    inputs += _things(study)  # Only now, since the fit may have added to them.
     with staged(study.results, "analyze") as stage, one_thread():
         tables, findings, warnings = write_study(study, fit, mixture_tables(fit) if fit else {}, stage)
     views = [tuple(labels.values()) for labels, _ in fit.views] if fit else []
@@ -344,6 +356,10 @@ def update_results(study: StudyData, maps: "Mapping[str, MapSource]") -> LastRun
     kept.keep("last run", last := LastRun(findings, warnings, inputs, _outputs(study)))
     kept.forget_unused()
     return last
+
+
+def _things(study: Study) -> str:
+    return stamp(sorted((study.folder / _THINGS).resolve().glob("[!.]*.*")))
 
 
 def _outputs(study: Study) -> str:

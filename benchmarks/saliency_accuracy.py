@@ -12,7 +12,7 @@ _FITTED_SCENES = 120  # AIM's and SUN's statistics come from these.
 
 
 def main() -> None:
-    tables = read_fixations(OSIE / "fixations.csv", OSIE / "images", 24).compare().tables
+    tables = read_fixations(OSIE / "fixations.csv", OSIE / "images", 24, first="drop").compare().tables
     summary, nss = tables["comparison"], tables["scores"].pivot(index="image", columns="model", values="nss")
     means, later = summary.pivot(index="model", columns="metric", values="mean"), nss[_FITTED_SCENES:]
     print(f"| Model | NSS (95 %) | NSS, last {len(later)} | {' | '.join(_METRICS.values())} |\n{'|---' * 8}|")

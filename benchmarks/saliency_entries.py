@@ -1,6 +1,6 @@
 """The commands and functions of the attention models, on drawn pictures and simulated gaze.
 
-`learned` and `refit` are timed only where the `learned` extra is installed.
+`learned`, `refit` and the content factors are timed only where the `learned` extra is installed.
 """
 
 import math
@@ -123,5 +123,14 @@ def entries() -> list[EntryPoint]:
         found += [
             _command("saliency --model learned", (1, 1, 10), _viewed_pictures, *pictures),
             _command("refit", (2, 2, 20), _viewed_pictures, *viewed),
+            _command("content", (1, 2, 20), _viewed_pictures, "images", "--out", "out"),
+            _command("fit --content", (1, 2, 20), _viewed_pictures, *viewed),
+            EntryPoint(
+                "find_things()",
+                "pictures",
+                (1, 2, 20),
+                _viewed_pictures,
+                lambda _: lambda: gazemix.find_things("images"),
+            ),
         ]
     return found

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import REFERENCE_DATA
-from gazemix.analysis.saliency.models import BOTTOM_UP, build_model, predict, prepare
+from gazemix import build_model
+from gazemix.analysis.saliency.models import BOTTOM_UP, predict, prepare
 from gazemix.stimuli.pictures import load_picture
 from tests.support import searches
 from tests.support.displays import BLACK, BLUE, GREEN, GREY, PPD, RED, WHITE, bars, peaks_at, rank, spots

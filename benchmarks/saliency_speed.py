@@ -1,8 +1,9 @@
 """The bottom-up models beside OpenCV's fine-grained saliency, and the metrics beside pysaliency, on real scenes."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,25 +12,34 @@ import pandas as pd
 from benchmarks.measure import REFERENCE_DATA, Comparison, best_time, print_comparisons
 from benchmarks.peers import run_peer
 from gazemix import saliency_map, score_map
+from gazemix.analysis.saliency.filters import pool, resized
 from gazemix.analysis.saliency.models import BOTTOM_UP
-from gazemix.stimuli.pictures import Picture, load_picture
+from gazemix.stimuli.pictures import load_picture
 
 OSIE, PPD = REFERENCE_DATA / "osie", 24
-_SCENES = 10
+_SCENES = 10  # That are timed.
 _SIX = ["auc", "auc_shuffled", "nss", "cc", "sim", "kl"]
 _OPENCV = ["opencv-contrib-python-headless>=4.12,<5"]
 _PYSALIENCY = ["pysaliency==0.2.22", "numpy==2.3.*", "setuptools==65.*", "pandas"]
 
 
-def _models(pictures: list[Picture], gaze: list[np.ndarray], folder: Path) -> Iterator[Comparison]:
-    """The peer is another model, so what can agree is how well the maps predict gaze."""
+def _models(files: list[Path], gaze: list[np.ndarray], folder: Path) -> Iterator[Comparison]:
+    """The peer is another model, so what can agree is how well the maps predict gaze.
 
-    def nss(maps: list[np.ndarray]) -> float:
-        return np.mean([score_map(values, xy, PPD).nss for values, xy in zip(maps, gaze, strict=True)])
+    Our models' blurs and exponents were chosen on these scenes, so the peer gets its best ones too.
+    """
 
-    np.save(folder / "pictures.npy", pictures)
-    run_peer("opencv_saliency", _OPENCV, folder)
+    def nss(maps: Iterable[np.ndarray]) -> float:
+        scores = (score_map(values, xy, PPD, metrics=["nss"]) for values, xy in zip(maps, gaze, strict=True))
+        return np.mean([each.nss for each in scores])
+
+    run_peer("opencv_saliency", _OPENCV, folder, *files)
     peer = dict(np.load(folder / "opencv.npz"))
+    peer_nss = max(
+        nss(resized(pool(small, blur_deg * PPD / 4) ** exponent, (600, 800)) for small in peer["maps"])
+        for blur_deg, exponent in product((1, 1.5, 2, 3), (1, 2, 3, 4))
+    )
+    pictures = [load_picture(file) for file in files[:_SCENES]]
     for model in BOTTOM_UP:
         calls = [partial(saliency_map, picture, PPD, model) for picture in pictures]
         yield Comparison(
@@ -38,7 +48,7 @@ def _models(pictures: list[Picture], gaze: list[np.ndarray], folder: Path) -> It
             np.mean([best_time(call) for call in calls]),
             float(peer["seconds"]),
             2 if model == "retina" else 0.5,
-            f"NSS {nss([call().values for call in calls]):.2f} beside its {nss(peer['maps']):.2f}",
+            f"NSS {nss(saliency_map(file, PPD, model).values for file in files):.2f} beside its {peer_nss:.2f}",
         )
 
 
@@ -74,12 +84,14 @@ def _metrics(maps: list[np.ndarray], gaze: list[np.ndarray], folder: Path) -> It
 
 
 def comparisons() -> Iterator[Comparison]:
-    scenes = list(pd.read_csv(OSIE / "fixations.csv").query("index > 0").groupby("image"))[-_SCENES:]
-    pictures = [load_picture(OSIE / "images" / name) for name, _ in scenes]
+    scenes = list(pd.read_csv(OSIE / "fixations.csv").query("index > 0").groupby("image"))
+    files = [OSIE / "images" / name for name, _ in scenes]
     gaze = [rows[["x", "y"]].to_numpy() for _, rows in scenes]
     with tempfile.TemporaryDirectory() as folder:
-        yield from _models(pictures, gaze, Path(folder))
-        yield from _metrics([saliency_map(picture, PPD).values for picture in pictures], gaze, Path(folder))
+        yield from _models(files, gaze, Path(folder))
+        yield from _metrics(
+            [saliency_map(file, PPD).values for file in files[-_SCENES:]], gaze[-_SCENES:], Path(folder)
+        )
 
 
 if __name__ == "__main__":

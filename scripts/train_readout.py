@@ -2,7 +2,7 @@
 
     python scripts/train_readout.py OSIE
 
-The folder holds `images/` and `fixations.csv`. It needs the `learned` extra, and takes about 15 minutes of one
+The folder holds `images/` and `fixations.csv`. It needs the `learned` extra, and takes about 12 minutes of one
 core for 200 scenes.
 """
 
@@ -22,7 +22,7 @@ _TUNING_SCENES = 120  # The network's design and training settings were chosen o
 def main(osie: Path, /, *, out: Path = SHIPPED_READOUT) -> None:
     """Write the readout, and print its cross-validated scores."""
     with tempfile.TemporaryDirectory() as folder:
-        data = read_fixations(osie / "fixations.csv", osie / "images", _PPD)
+        data = read_fixations(osie / "fixations.csv", osie / "images", _PPD, first="drop")
         scores = data.refit(folder, from_scratch=True)
         shutil.copyfile(Path(folder) / "readout.npz", out)
     for label, part in ("All scenes", scores), ("Scenes not used in tuning", scores[_TUNING_SCENES:]):

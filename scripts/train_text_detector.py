@@ -1,11 +1,11 @@
-"""Train the text detector of the content factors, on photographs with made-up words drawn on them.
+"""Train the two text detectors of the content factors, on photographs with made-up words drawn on them.
 
     python scripts/train_text_detector.py PHOTOGRAPHS FONTS
 
-No gaze is used. The shipped one was trained on the first 150 scenes of OSIE (Xu, Jiang, Wang, Kankanhalli & Zhao,
+No gaze is used. The shipped ones were trained on the first 150 scenes of OSIE (Xu, Jiang, Wang, Kankanhalli & Zhao,
 2014), with the fonts of Debian's packages fonts-breip, -comic-neue, -dancingscript, -dejavu-core, -league-spartan,
 -liberation, -lobster, -oxygen, -urw-base35 (without its symbols) and -wqy-microhei. It needs the `learned` extra,
-4 GB of memory, and about 15 minutes of one core that computes in bfloat16.
+10 GB of memory, and 15 to 30 minutes of one core.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from lettering import letter, texture
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from gazemix.analysis.content.networks import TEXT_DETECTOR, Networks, TextDetector
+from gazemix.analysis.content.networks import TEXT_DETECTORS, Networks, TextDetector, text_detectors
 from gazemix.protocols.picture_files import find_pictures
 from gazemix.protocols.progress import track
 from gazemix.stimuli.pictures import Picture, load_picture, resize
@@ -39,20 +39,23 @@ _WRITTEN_ON = [
     "screen",
     "keyboard",
 ]
-Example = tuple[torch.Tensor, torch.Tensor, torch.Tensor]  # Tokens, where words are, and where that is known.
+Example = tuple[torch.Tensor, torch.Tensor]  # Tokens, and two maps: where words are, and where that is known.
 
 
-def main(photographs: Path, fonts: Path, /, *, out: Path = TEXT_DETECTOR) -> None:
-    """Write the text detector."""
+def main(photographs: Path, fonts: Path, /, *, out: Path = TEXT_DETECTORS) -> None:
+    """Write the text detectors."""
     pictures = [
         load_picture(file, _SIZE) for file in list(find_pictures(photographs).values())[:_PHOTOGRAPHS]
     ]
-    with torch.autocast("cpu", torch.bfloat16):
-        examples = list(_examples(pictures, sorted(fonts.rglob("*.[ot]t[fc]"))))
-    np.savez(out, **{name: values.half().numpy() for name, values in _fit(examples).state_dict().items()})
+    examples = list(_examples(pictures, sorted(fonts.rglob("*.[ot]t[fc]"))))
+    torch.manual_seed(0)
+    detectors = text_detectors()
+    for detector, own in zip(detectors, zip(*examples, strict=True), strict=True):
+        _fit(detector, own)
+    np.savez(out, **{name: values.half().numpy() for name, values in detectors.state_dict().items()})
 
 
-def _examples(pictures: Sequence[Picture], fonts: Sequence[Path]) -> Iterator[Example]:
+def _examples(pictures: Sequence[Picture], fonts: Sequence[Path]) -> Iterator[tuple[Example, Example]]:
     networks, rng = Networks(None), np.random.default_rng(0)
     own = [_own_writing(picture, networks) for picture in track(pictures, "Looking for real writing")]
     for number in track(range(_EXAMPLES), "Drawing words"):
@@ -69,10 +72,20 @@ def _examples(pictures: Sequence[Picture], fonts: Sequence[Path]) -> Iterator[Ex
                 for whole in (pictures[chosen], own[chosen])
             )
         picture, words, pasted = letter(picture, fonts, rng)
-        words = np.maximum(words, marks[..., 0] * (1 - pasted))
-        known = np.maximum(1 - marks[..., 1], words)
-        targets = (torch.from_numpy(resize(values, _CELLS)) for values in (words, known))
-        yield networks.patches(picture).tokens.half().clone(), *targets
+        # The second detector learns from drawn words alone, so that it inherits no mistake of the object detector.
+        yield (
+            _example(
+                networks.patches(picture).tokens,
+                np.maximum(words, marks[..., 0] * (1 - pasted)),
+                marks[..., 1],
+            ),
+            _example(networks.attend(picture)[1], words, marks[..., 1]),
+        )
+
+
+def _example(tokens: torch.Tensor, words: NDArray, doubtful: NDArray) -> Example:
+    targets = np.stack([resize(values, _CELLS) for values in (words, np.maximum(1 - doubtful, words))])
+    return tokens.half().clone(), torch.from_numpy(targets)
 
 
 def _own_writing(picture: Picture, networks: Networks) -> NDArray[np.float32]:
@@ -90,19 +103,18 @@ def _own_writing(picture: Picture, networks: Networks) -> NDArray[np.float32]:
     return np.dstack(marks)
 
 
-def _fit(examples: Sequence[Example]) -> TextDetector:
-    torch.manual_seed(0)
-    detector = TextDetector()
+def _fit(detector: TextDetector, examples: Sequence[Example]) -> None:
     optimiser = torch.optim.AdamW(detector.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1.5e-3, total_steps=_EPOCHS * len(examples))
     for _ in track(range(_EPOCHS), "Training"):
         for number in torch.randperm(len(examples)).tolist():
-            tokens, words, known = examples[number]
+            tokens, targets = examples[number]
+            logits = detector(tokens.float())
+            words, known = functional.interpolate(targets[None], logits.shape, mode="area")[0]
             optimiser.zero_grad()
-            functional.binary_cross_entropy_with_logits(detector(tokens.float()), words, known).backward()
+            functional.binary_cross_entropy_with_logits(logits, words, known).backward()
             optimiser.step()
             schedule.step()
-    return detector
 
 
 if __name__ == "__main__":

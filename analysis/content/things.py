@@ -6,8 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazemix.protocols.errors import GazemixError
+from gazemix.protocols.text import canonical
+
 FACES, TEXT, PEOPLE, ANIMALS, OBJECTS = CONTENT_FACTORS = ("faces", "text", "people", "animals", "objects")
-HEAD, FURNITURE = "head", "furniture"  # The two names of things that change their pull.
+# The names of things that draw more gaze than others of their factor, and less.
+HEAD = "head"
+FURNITURE = ("chair", "sofa", "table", "bed", "bench", "cabinet", "shelf", "desk", "door", "window")
+Search = tuple[str, str]  # A factor, and the words by which its things are sought.
+CONTENT: Search = ("", "")  # The search for all the content factors.
+SURE_OBJECT = 0.2
 SAME_THING = 0.5  # Boxes that share this much of their union hold one thing.
 
 
@@ -30,11 +38,27 @@ class Thing(NamedTuple):
     focus_y: float = 0.5
     number: int = 0
 
+    @property
+    def faint(self) -> bool:
+        """Whether this is a doubtful object or a piece of furniture, which adds little to a map and is no area."""
+        return self.factor == OBJECTS and (self.confidence < SURE_OBJECT or self.name.lower() in FURNITURE)
+
     def scaled(self, across: float, down: float) -> "Thing":
         """Return this thing in a picture that is so many times as wide and as high."""
         return self._replace(
             left=self.left * across, top=self.top * down, width=self.width * across, height=self.height * down
         )
+
+
+def checked_search(factor: str, words: object) -> Search:
+    """Return the search for a user's words."""
+    if factor.casefold() in CONTENT_FACTORS:
+        raise GazemixError(f"--find: {factor!r} is one of the content factors. Choose another name.")
+    if not (factor.strip() and isinstance(words, str) and words.strip()):
+        raise GazemixError(
+            f'--find: give {factor!r} the words for what is sought, such as "a steering wheel".'
+        )
+    return canonical(factor.strip()), canonical(" ".join(words.split()))
 
 
 def corners_of(things: Sequence[Thing]) -> NDArray[np.float64]:

@@ -44,7 +44,7 @@ WRITING = Kind(
     _words("text, word, words, letters, writing, lettering, number, numbers, printed text"),
     0.008,
     0.05,
-    0.3,
+    0.5,
     "text",
 )
 OBJECT = Kind(
@@ -59,17 +59,10 @@ OBJECT = Kind(
         "car, truck, bus, bicycle, motorcycle, boat, airplane, train, "
         "sign, street sign, poster, banner, license plate, logo, label, building, house, tower, bridge"
     ),
-    0.04,
+    0.06,
     0.6,
 )
-FURNISHING = Kind(
-    OBJECTS,
-    _words("chair, sofa, table, bed, bench, cabinet, shelf, desk, door, window"),
-    0.1,
-    0.6,
-    0.9,
-    FURNITURE,
-)
+FURNISHING = Kind(OBJECTS, FURNITURE, 0.1, 0.6, 0.9)
 KINDS = (FACE, WRITING, PERSON, ANIMAL, HAND, OBJECT, FURNISHING)
 # Within a body that was found, a low score is enough to tell where its head is.
 HEADS = {

@@ -22,10 +22,18 @@ MEASURES = ("count", "dwell_ms", "mean_duration_ms", "first_entry_ms", "visits",
 
 @dataclass(frozen=True)
 class Shape:
-    """A named part of a picture. `holds` takes positions as fractions of the picture's width and height."""
+    """A named part of a picture. `holds` takes positions as fractions of the picture's width and height.
+
+    With `when`, a column and a value, it is an area only in the trials that have that value.
+    """
 
     name: str
     holds: Callable[[Floats, Floats], Flags]
+    when: tuple[str, str] | None = None
+
+    def serves(self, labels: Mapping[str, Any]) -> bool:
+        """Tell whether this is an area in a trial with these values."""
+        return self.when is None or labels.get(self.when[0]) == self.when[1]
 
     def mask(self, size: tuple[int, int]) -> Flags:
         """Return the shape on a grid of `size` (width, height) over the picture."""
@@ -49,7 +57,7 @@ def polygon_shapes(areas: Iterable[tuple[str, ArrayLike]], size: tuple[int, int]
 def shapes_of(areas: Mapping[Any, Sequence[Shape]], fixation: Any) -> list[Shape]:
     """Return the areas of a fixation's picture, and those of its trial."""
     return [
-        *areas.get(fixation["image"], ()),
+        *(shape for shape in areas.get(fixation["image"], ()) if shape.serves(fixation)),
         *areas.get((fixation["participant"], fixation.get("trial")), ()),
     ]
 
@@ -58,7 +66,8 @@ def measure_areas(
     fixations: pd.DataFrame, areas: Mapping[Any, Sequence[Shape]], by: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the measures of each trial and area, and each trial's transitions between areas."""
-    names = [name for name in dict.fromkeys(["participant", "trial", *by]) if name in fixations]
+    deciding = sorted({shape.when[0] for shapes in areas.values() for shape in shapes if shape.when})
+    names = [name for name in dict.fromkeys(["participant", "trial", *by, *deciding]) if name in fixations]
     numbers = fixations.reindex(columns=["index", "onset_ms", "duration_ms", "saccade_in_deg"])
     columns = {name: values.to_numpy(float) for name, values in numbers.items()}
     u, v = (fixations[["x", "y"]].to_numpy() / fixations[["width_px", "height_px"]].to_numpy()).T

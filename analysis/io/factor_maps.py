@@ -26,7 +26,7 @@ def factor_maps(name: str, source: MapSource | FactorMaps, data: Fixations) -> F
     if isinstance(source, FactorMaps):
         return source
     levels = _by_value(source, data)
-    column, values = _condition_of(name, levels.keys() - {""}, data)
+    column, values = condition_of(f"The maps {name!r}", levels.keys() - {""}, data)
     found = {values.get(level, level): _by_picture(name, each, data) for level, each in levels.items()}
     for image, value in set(
         zip(data.table["image"], data.table[column] if column else [""] * len(data), strict=True)
@@ -139,7 +139,7 @@ def _by_value(source: MapSource, data: Fixations) -> dict[str, MapSource]:
     return {str(value): each for value, each in source.items()} if nested else {"": source}
 
 
-def _condition_of(name: str, levels: Collection[str], data: Fixations) -> tuple[str | None, dict[str, str]]:
+def condition_of(what: str, levels: Collection[str], data: Fixations) -> tuple[str | None, dict[str, str]]:
     """Return the column that has these values, and its spelling of each."""
     if not levels:
         return None, {}
@@ -158,9 +158,7 @@ def _condition_of(name: str, levels: Collection[str], data: Fixations) -> tuple[
     rivals = [column for column, found in spellings.items() if len(found) == best]
     if not best or any(not data.table[rivals[0]].equals(data.table[other]) for other in rivals[1:]):
         problem = f"they could be values of {' or '.join(rivals)}" if best else "no condition has such values"
-        raise GazemixError(
-            f"The maps {name!r} are given for {listed(sorted(levels))}, but {problem}. Rename them."
-        )
+        raise GazemixError(f"{what} are given for {listed(sorted(levels))}, but {problem}. Rename them.")
     return rivals[0], spellings[rivals[0]]
 
 

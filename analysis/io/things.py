@@ -5,20 +5,20 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import count, takewhile
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
-from gazemix.analysis.content.things import CONTENT_FACTORS, PEOPLE, Thing
+from gazemix.analysis.content.things import CONTENT, CONTENT_FACTORS, PEOPLE, Search, Thing
 from gazemix.analysis.io.boxes import Boxes
 from gazemix.protocols.changes import file_hash
 from gazemix.protocols.errors import GazemixError, suggest
+from gazemix.protocols.text import key
 
 TABLE, RECORD = "things.csv", "searched.json"
 COLUMNS = ["image", "number", *Thing._fields[:-1]]
-Search = tuple[str, str]  # A factor, and the words by which its things were sought.
-CONTENT: Search = ("", "")  # The search for all the content factors.
 Size = tuple[int, int]
 _SPELLINGS = {name.removesuffix("s"): name for name in CONTENT_FACTORS} | {"person": PEOPLE}
 _RANGES = {
@@ -53,16 +53,46 @@ class Kept:
     record: Record = field(default_factory=Record)
     tables: dict[str, dict[str, list[Thing]]] = field(default_factory=dict)
     corrected: set[str] = field(default_factory=set)
+    changed: set[str] = field(default_factory=set)  # The tables that are still to be written.
 
     def on(self, image: str) -> list[Thing]:
         """Return a picture's things, from all tables."""
         return [thing for table in self.tables.values() for thing in table.get(image, ())]
 
-    def open_table(self) -> str:
-        """Return the name of the table that may be added to."""
-        name = next(name for name in map(_table_name, count(1)) if name not in self.corrected)
-        self.tables.setdefault(name, {})
-        return name
+    def lacks(self, image: str, searches: Collection[Search]) -> list[Search]:
+        """Return the searches that are still to be made in a picture."""
+        return [search for search in searches if search not in self.made(image)]
+
+    def answers(self, image: str, searches: Collection[Search]) -> list[Thing]:
+        """Return the things of some searches. A row that a user added goes with its factor."""
+        factors, others = {factor for factor, _ in searches}, set(self.made(image)) - set(searches)
+        sought = {factor for factor, _ in self.made(image)}
+        return [
+            thing
+            for thing in self.on(image)
+            if (thing.factor if thing.factor in sought | factors else CONTENT[0]) in factors
+            and (thing.factor, thing.name) not in others
+        ]
+
+    def add(
+        self, image: str, picture_hash: str, searches: Collection[Search], found: Sequence[Thing]
+    ) -> None:
+        """Number what some searches found, and put it into the first table that is as it was written."""
+        table = next(name for name in map(_table_name, count(1)) if name not in self.corrected)
+        numbers = count(max((thing.number for thing in self.on(image)), default=0) + 1)
+        rows = self.tables.setdefault(table, {}).setdefault(image, [])
+        rows += [thing._replace(number=next(numbers)) for thing in found]
+        self.record.pictures.setdefault(image, Searched(picture=picture_hash)).searches += searches
+        self.changed.add(table)
+
+    def forget(self, image: str) -> None:
+        """Remove a picture's things and searches."""
+        del self.record.pictures[image]
+        self.changed |= {name for name, table in self.tables.items() if table.pop(image, None)}
+
+    def made(self, image: str) -> list[Search]:
+        """Return the searches that were made in a picture."""
+        return self.record.pictures[image].searches if image in self.record.pictures else []
 
 
 def read_kept(source: Path | pd.DataFrame, sizes: Mapping[str, Size]) -> Kept:
@@ -86,17 +116,17 @@ def table_files(folder: Path) -> list[Path]:
 
 
 def read_things(
-    source: Path | pd.DataFrame, sizes: Mapping[str, Size], others: Collection[str] = ()
+    source: Path | pd.DataFrame, sizes: Mapping[str, Size], searched: Collection[str] = ()
 ) -> dict[str, list[Thing]]:
-    """Return each picture's things. The table may also list `others`, or any if no picture goes without."""
+    """Return each picture's things. Where `searched` pictures are known, the table may list no others."""
     boxes = Boxes(source, ["factor"])
+    spelled = {_plain(name): name for name in (*searched, *sizes)}
+    known = {*searched, *sizes}
+    boxes.images[:] = [name if name in known else spelled.get(_plain(name), name) for name in boxes.images]
     sheet, images = boxes.sheet, boxes.images
-    unlisted = [name for name in sizes if name not in set(images)]
-    for position, image in enumerate(images if others or unlisted else ()):
-        if image not in sizes and image not in others:
-            raise sheet.error(
-                position, "image", f"there is no picture {image!r}. {suggest(image, unlisted or sizes)}"
-            )
+    for position, image in enumerate(images if searched or known.isdisjoint(images) else ()):
+        if image not in known:
+            raise sheet.error(position, "image", f"there is no picture {image!r}. {suggest(image, sizes)}")
     _require_on_pictures(boxes, sizes)
     factors = _factors(boxes)
     names = sheet.text("name", missing=True) if sheet.find("name") else factors
@@ -117,6 +147,11 @@ def things_table(things: Mapping[str, Sequence[Thing]]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
+def _plain(name: str) -> str:
+    """A name that was typed or went through a spreadsheet may differ in case, or lack its leading zeros."""
+    return name.casefold().lstrip("0")
+
+
 def _table_name(number: int) -> str:
     return TABLE if number == 1 else f"things-{number}.csv"
 
@@ -135,7 +170,7 @@ def _factors(boxes: Boxes) -> list[str]:
     cells = boxes.sheet.labels("factor").tolist()
     spelled = {}
     for cell in dict.fromkeys(cells):
-        spelled[cell] = _SPELLINGS.get(cell.casefold().removesuffix("s"), cell)
+        spelled[cell] = _SPELLINGS.get(key(normalize("NFKC", cell)).removesuffix("s"), cell)
         near = get_close_matches(cell.casefold(), CONTENT_FACTORS, n=1, cutoff=0.82)
         if near and spelled[cell] not in CONTENT_FACTORS and near[0] not in cell.casefold():
             raise boxes.sheet.error(cells.index(cell), "factor", f"found {cell!r}. Did you mean {near[0]!r}?")

@@ -2,7 +2,8 @@
 
 Plain EM crawls where maps are alike or a weight nears zero. So each EM step is followed by a Newton step, kept
 only as far as it raises the likelihood. The maximum is the same. Where a fixation's picture lacks a factor, the
-other factors share that one's weight in their own proportions.
+other factors share that one's weight in their own proportions. Likewise where it has more or less of a factor:
+the weights are multiplied by these amounts, and scaled to sum 1 again.
 """
 
 from collections.abc import Callable
@@ -29,7 +30,9 @@ def compiled(function: F, fastmath: bool = False) -> F:
         return njit(function, fastmath=fastmath, error_model="numpy", nogil=True)
 
 
-def fit_weights(densities: Floats, counts: Floats, start: Floats | None = None) -> Floats:
+def fit_weights(
+    densities: Floats, counts: Floats, start: Floats | None = None, amounts: Floats | None = None
+) -> Floats:
     """Return the weights of highest likelihood, as they stand on a picture that has every factor.
 
     Parameters
@@ -41,38 +44,54 @@ def fit_weights(densities: Floats, counts: Floats, start: Floats | None = None) 
         How much each fixation counts. 0 leaves it out.
     start
         Weights near the answer, which save steps.
+    amounts
+        Fixations x factors: how much of each factor the fixation's picture has. By default 1.
     """
     even = np.full(densities.shape[1], 1 / densities.shape[1])
     weights = even if start is None else 0.999 * start + 0.001 * even
-    _climb(np.ascontiguousarray(densities, np.float64), counts / counts.sum(), weights, _TOLERANCE)
+    _climb(
+        np.ascontiguousarray(densities, np.float64),
+        _rows_of(amounts, densities),
+        counts / counts.sum(),
+        weights,
+        _TOLERANCE,
+    )
     return weights
 
 
-def mixed(densities: Floats, weights: Floats) -> Floats:
+def mixed(densities: Floats, weights: Floats, amounts: Floats | None = None) -> Floats:
     """Return the mixture's density at each fixation. `weights` may have a row for each."""
-    shares = ~np.isnan(densities) * (weights + _TINY)
+    shares = ~np.isnan(densities) * (weights + _TINY) * _rows_of(amounts, densities)
     return np.nansum(shares * densities, axis=1) / shares.sum(axis=1)
 
 
-def weights_without(densities: Floats, counts: Floats, folds: Indices) -> Floats:
+def weights_without(
+    densities: Floats, counts: Floats, folds: Indices, amounts: Floats | None = None
+) -> Floats:
     """Return folds x factors: the weights when each fold of fixations is left out."""
-    densities = np.ascontiguousarray(densities, np.float64)
+    densities, amounts = np.ascontiguousarray(densities, np.float64), _rows_of(amounts, densities)
     weights = np.tile(
-        0.999 * fit_weights(densities, counts) + 0.001 / densities.shape[1], (folds.max() + 1, 1)
+        0.999 * fit_weights(densities, counts, None, amounts) + 0.001 / densities.shape[1],
+        (folds.max() + 1, 1),
     )
     for fold, own in enumerate(weights):
         shares = counts * (folds != fold)
-        _climb(densities, shares / shares.sum(), own, _FOLD_TOLERANCE)
+        _climb(densities, amounts, shares / shares.sum(), own, _FOLD_TOLERANCE)
     return weights
 
 
+def _rows_of(amounts: Floats | None, densities: Floats) -> Floats:
+    """Without amounts, one row of ones serves all fixations."""
+    return np.ones((1, densities.shape[1])) if amounts is None else np.ascontiguousarray(amounts, np.float64)
+
+
 @compiled
-def _climb(densities: Floats, shares: Floats, weights: Floats, tolerance: float) -> None:
+def _climb(densities: Floats, amounts: Floats, shares: Floats, weights: Floats, tolerance: float) -> None:
     size = len(weights)
     pull, exposure, curvature = np.empty(size), np.empty(size), np.empty((size, size))
     target, trial = np.empty(size), np.empty(size)
     for _ in range(_MOST_STEPS):
-        _derivatives(densities, shares, weights, pull, exposure, curvature, False)
+        _derivatives(densities, amounts, shares, weights, pull, exposure, curvature, False)
         steepest = total = 0.0
         for k in range(size):
             ratio = pull[k] / exposure[k] if exposure[k] > 0 else 0.0
@@ -83,7 +102,7 @@ def _climb(densities: Floats, shares: Floats, weights: Floats, tolerance: float)
             weights[k] /= total
         if steepest < tolerance:
             return
-        before = _derivatives(densities, shares, weights, pull, exposure, curvature, True)
+        before = _derivatives(densities, amounts, shares, weights, pull, exposure, curvature, True)
         for k in range(size):
             pull[k] -= exposure[k]
         _newton_target(weights, pull, curvature, target)
@@ -93,7 +112,7 @@ def _climb(densities: Floats, shares: Floats, weights: Floats, tolerance: float)
             for k in range(size):
                 trial[k] = weights[k] + step * (target[k] - weights[k])
                 total += trial[k]
-            if total > 0 and _log_likelihood(densities, shares, trial) >= before - 1e-13:
+            if total > 0 and _log_likelihood(densities, amounts, shares, trial) >= before - 1e-13:
                 for k in range(size):
                     weights[k] = trial[k] / total
                 break
@@ -101,15 +120,16 @@ def _climb(densities: Floats, shares: Floats, weights: Floats, tolerance: float)
 
 
 @compiled
-def _log_likelihood(densities: Floats, shares: Floats, weights: Floats) -> float:
+def _log_likelihood(densities: Floats, amounts: Floats, shares: Floats, weights: Floats) -> float:
     value = 0.0
     for i in range(len(shares)):
         if shares[i] > 0:
             height = total = 0.0
+            row = min(i, len(amounts) - 1)
             for k in range(len(weights)):
                 if densities[i, k] >= 0:
-                    height += weights[k] * densities[i, k]
-                    total += weights[k]
+                    height += weights[k] * amounts[row, k] * densities[i, k]
+                    total += weights[k] * amounts[row, k]
             value += shares[i] * np.log(height / total) if height > 0 else -np.inf
     return value
 
@@ -117,6 +137,7 @@ def _log_likelihood(densities: Floats, shares: Floats, weights: Floats) -> float
 @compiled
 def _derivatives(
     densities: Floats,
+    amounts: Floats,
     shares: Floats,
     weights: Floats,
     pull: Floats,
@@ -136,17 +157,18 @@ def _derivatives(
     for i in range(len(shares)):
         if shares[i] > 0:
             height = total = 0.0
+            row = min(i, len(amounts) - 1)
             for k in range(size):
                 if densities[i, k] >= 0:
-                    height += weights[k] * densities[i, k]
-                    total += weights[k]
+                    height += weights[k] * amounts[row, k] * densities[i, k]
+                    total += weights[k] * amounts[row, k]
             height, total = 1 / height, 1 / total
             for k in range(size):
                 score[k] = 0.0
                 if densities[i, k] >= 0:
-                    pull[k] += shares[i] * densities[i, k] * height
-                    exposure[k] += shares[i] * total
-                    score[k] = densities[i, k] * height - total
+                    pull[k] += shares[i] * amounts[row, k] * densities[i, k] * height
+                    exposure[k] += shares[i] * amounts[row, k] * total
+                    score[k] = amounts[row, k] * (densities[i, k] * height - total)
             if bend:
                 value += shares[i] * np.log(total / height)
                 for k in range(size):

@@ -8,16 +8,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from gazemix.analysis.content.factors import Content
 from gazemix.analysis.dataset import GEOMETRY, Fixations, split
 from gazemix.analysis.gaze.density import Density, normalise
 from gazemix.analysis.gaze.trace import Floats, Indices
 from gazemix.analysis.mixture import checks
 from gazemix.analysis.mixture.comparisons import Comparisons, compare_conditions
 from gazemix.analysis.mixture.contrasts import THESE_PICTURES
-from gazemix.analysis.mixture.em import mixed
 from gazemix.analysis.mixture.factors import FACTORS, SILHOUETTE
 from gazemix.analysis.mixture.gaussians import FEWEST_POINTS, GaussianFit, fit_gaussians
-from gazemix.analysis.mixture.held_out import Row, compare_models, factor_bits
+from gazemix.analysis.mixture.held_out import CEILING, LEARNED, Row, compare_models, factor_bits
 from gazemix.analysis.mixture.kernel import FLAT, ZONES, kernel_size
 from gazemix.analysis.mixture.likelihood import ANY
 from gazemix.analysis.mixture.model import Model
@@ -59,6 +59,7 @@ class MixtureFit:
     compare: Sequence[str]
     offsets: pd.DataFrame
     given: Fixations  # Before the model left any out, or moved any.
+    content: Content | None = None
 
     @property
     def pooled(self) -> bool:
@@ -112,6 +113,9 @@ class MixtureFit:
             name: partial(self._table, name, list(self.views[0][0]))
             for name in ("gaussians", "gaussians_bic")
         }
+        if self.content:
+            tables["content"] = partial(self._content, self.content)
+            tables["thing_measures"] = partial(self.content.measures, self.given.table, self.across)
         return tables | {
             "fixation_factors": self._fixation_factors,
             "tuning": self._tuning,
@@ -120,11 +124,9 @@ class MixtureFit:
 
     def sample(self, rows: Indices) -> tuple[list[str], Sample]:
         """Return the factors that some fixations have, and those fixations under their kernels."""
-        densities = self.model.densities[rows]
-        present = ~np.isnan(densities).all(axis=0)
-        return list(np.array(self.model.factors, object)[present]), Sample(
-            densities[:, present], self.model.units.take(rows)
-        )
+        sample = Sample(self.model.densities, self.model.units, amounts=self.model.amounts).take(rows)
+        present = np.flatnonzero(~np.isnan(sample.densities).all(axis=0)).tolist()
+        return [self.model.factors[k] for k in present], sample.take(columns=present)
 
     def view_maps(self, view: Group) -> dict[str, Density]:
         """Return a view's maps: each factor's, that of its fixations, the fitted one, and the residual."""
@@ -250,14 +252,12 @@ class MixtureFit:
 
     def _held_out_rows(self, _: dict[str, str], rows: Indices) -> list[Row]:
         names, sample = self.sample(rows)
-        independent = self.paper.sample(rows)[1].densities if self.paper else None
-        return compare_models(sample.densities, sample.units, names, self._observers[rows], independent)
+        yardsticks = {name: densities[rows] for name, densities in self._yardsticks.items()}
+        return compare_models(sample, names, yardsticks, self.paper.sample(rows)[1] if self.paper else None)
 
     def _factor_bits_rows(self, _: dict[str, str], rows: Indices) -> list[Row]:
         names, sample = self.sample(rows)
-        return factor_bits(
-            sample.densities, sample.units, names, {name: each[rows] for name, each in self._borrowed.items()}
-        )
+        return factor_bits(sample, names, {name: each[rows] for name, each in self._borrowed.items()})
 
     def _sensitivity_rows(self, _: dict[str, str], rows: Indices) -> Iterator[Row]:
         names, sample = self.sample(rows)
@@ -269,8 +269,8 @@ class MixtureFit:
                     np.isnan(column[rows]), changed[:, names.index(name)], column[rows]
                 )
         for (setting, value), densities in choices.items():
-            other = Sample(densities, sample.units)
-            ratios = mixed(densities, other.full_weights) / mixed(sample.densities, sample.full_weights)
+            other = replace(sample, densities=densities)
+            ratios = other.heights / sample.heights
             about = {
                 "setting": setting,
                 "value": value,
@@ -284,7 +284,7 @@ class MixtureFit:
         for person in np.unique(sample.units.people):
             own = np.flatnonzero(sample.units.people == person)
             about = {"participant": self._participants[rows[own[0]]], "fixations": len(own)}
-            weights = Sample(sample.densities[own], sample.units.take(own)).weights.tolist()
+            weights = sample.take(own).weights.tolist()
             yield from (
                 about | {"factor": name, "weight": weight}
                 for name, weight in zip(names, weights, strict=True)
@@ -369,6 +369,16 @@ class MixtureFit:
         names = [f"{name}_factor" if name in shown else name for name in self.model.factors]
         return table[shown].join(pd.DataFrame(chances, columns=names))
 
+    def _content(self, content: Content) -> pd.DataFrame:
+        """Put each factor's weight beside its shares of the gaze and of the pictures."""
+        table, weights = content.shares(self.model.data.table, self.across), []
+        for _, rows in split(self.model.data.table, self.across):
+            names, sample = self.sample(rows)
+            own = pd.Series(sample.weights, names).reindex(content.factors)
+            weights += [*own, 1 - own.sum()]
+        table.insert(table.columns.get_loc("fixations"), "weight", weights)
+        return table
+
     def _tuning(self) -> pd.DataFrame:
         rows = [{"factor": name, **vars(tuning)} for name, tuning in self.model.tuned.tunings.items()]
         return pd.DataFrame(rows[1:])
@@ -378,8 +388,13 @@ class MixtureFit:
         return self.model.data.table["participant"].to_numpy()
 
     @cached_property
-    def _observers(self) -> Floats:
-        return checks.observers(self.model, self.views)
+    def _yardsticks(self) -> dict[str, Floats]:
+        found = {CEILING: checks.observers(self.model, self.views)}
+        if learned := self.content and self.content.yardstick():
+            found[LEARNED] = self.model.densities_of(
+                lambda image: [(LEARNED, {ANY: learned.map_of(image)})], "Yardstick"
+            )
+        return found
 
     @cached_property
     def _borrowed(self) -> dict[str, Floats]:

@@ -1,46 +1,50 @@
 """How well a mixture predicts participants whom it was not fitted to, in bits per fixation."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from gazemix.analysis.gaze.trace import Floats
 from gazemix.analysis.mixture.em import mixed, weights_without
-from gazemix.analysis.mixture.weights import Units
+from gazemix.analysis.mixture.weights import Sample
 
 Row = dict[str, object]
 FULL, CENTRE, CEILING, PAPER = "full model", "centre alone", "other observers", "independent fixations"
+LEARNED = "learned model"
 FOLDS = 10
 
 
-def held_out_bits(densities: Floats, units: Units) -> Floats:
+def held_out_bits(sample: Sample) -> Floats:
     """Return each fixation's bits over a uniform density, with weights fitted without its fold of participants."""
-    folds = np.unique(units.people, return_inverse=True)[1] % FOLDS
-    predicted = mixed(densities + 1e-9, weights_without(densities + 1e-9, units.counts, folds)[folds])
+    folds, densities = np.unique(sample.units.people, return_inverse=True)[1] % FOLDS, sample.densities + 1e-9
+    weights = weights_without(densities, sample.units.counts, folds, sample.amounts)
+    predicted = mixed(densities, weights[folds], sample.amounts)
     # One imagined fixation that no map explains keeps a single stray one from costing infinitely many bits.
     doubt = 1 / (len(folds) - np.bincount(folds)[folds] + 1)
     return np.log2((1 - doubt) * predicted + doubt)
 
 
 def compare_models(
-    densities: Floats, units: Units, factors: Sequence[str], others: Floats, independent: Floats | None
+    sample: Sample, factors: Sequence[str], yardsticks: Mapping[str, Floats], independent: Sample | None
 ) -> list[Row]:
-    """Score the full model, each factor left out, the centre alone and the ceiling of `others`, under one kernel.
+    """Score the full model, each factor left out, the centre alone, and each of `yardsticks` with the centre.
 
-    `independent` are the densities of the paper's model. `loss` is what a model predicts less well than the full one.
+    All are under one kernel but `independent`, the paper's model. `loss` is what a model predicts less well than the
+    full one.
     """
-    if units.sizes["participants"] < 2:
+    if (units := sample.units).sizes["participants"] < 2:
         return []
-    centre = densities[:, [factors.index("random"), factors.index("centrality")]]
-    models = {FULL: densities}
-    models |= {f"without {name}": np.delete(densities, k, axis=1) for k, name in enumerate(factors)}
-    models[CENTRE] = centre
-    if not np.isnan(others).all():
-        models[CEILING] = np.hstack([centre, others])
+    centre = sample.densities[:, [factors.index("random"), factors.index("centrality")]]
+    models = {FULL: sample} | {f"without {name}": _without(sample, k) for k, name in enumerate(factors)}
+    models[CENTRE] = Sample(centre, units)
+    for name, densities in yardsticks.items():
+        if not np.isnan(densities).all():
+            models[name] = Sample(np.hstack([centre, densities]), units)
     if independent is not None:
         models[PAPER] = independent
-    bits = np.column_stack([held_out_bits(columns, units) for columns in models.values()])
+    bits = np.column_stack([held_out_bits(each) for each in models.values()])
     means, (losses, margins) = np.average(bits, 0, units.counts), units.mean(bits[:, :1] - bits)
     return [
         {"model": name, "bits": mean, "loss": loss, "loss_low": loss - margin, "loss_high": loss + margin}
@@ -48,25 +52,24 @@ def compare_models(
     ]
 
 
-def factor_bits(
-    densities: Floats, units: Units, factors: Sequence[str], borrowed: Mapping[str, Floats]
-) -> list[Row]:
+def factor_bits(sample: Sample, factors: Sequence[str], borrowed: Mapping[str, Floats]) -> list[Row]:
     """Divide what each factor adds to the uniform one into its own bits and those that other factors have too.
 
     `borrowed` gives a factor's densities where each picture has the map of another. A map that does no better than
     that says nothing about its own picture.
     """
+    densities, units = sample.densities, sample.units
     if units.sizes["participants"] < 2:
         return []
-    full, rows = held_out_bits(densities, units), []
+    full, uniform, rows = held_out_bits(sample), held_out_bits(sample.take(columns=[0])), []
     for k, name in list(enumerate(factors))[1:]:
-        own = full - held_out_bits(np.delete(densities, k, axis=1), units)
-        alone = held_out_bits(densities[:, [0, k]], units) - held_out_bits(densities[:, :1], units)
+        own = full - held_out_bits(_without(sample, k))
+        alone = held_out_bits(sample.take(columns=[0, k])) - uniform
         swapped = np.full(len(full), np.nan)
         if name in borrowed and not np.isnan(borrowed[name]).all():
             changed = densities.copy()
             changed[:, k] = np.where(np.isnan(borrowed[name]), densities[:, k], borrowed[name])
-            swapped = full - held_out_bits(changed, units)
+            swapped = full - held_out_bits(replace(sample, densities=changed))
         means, margins = units.mean(np.column_stack([own, alone - own, swapped]))
         row: Row = {"factor": name}
         for kind, mean, margin in zip(("own", "shared", "over_other_picture"), means, margins, strict=True):
@@ -74,6 +77,10 @@ def factor_bits(
         beats = means[2] - margins[2]
         rows.append(row | {"beats_other_picture": None if np.isnan(beats) else bool(beats > 1e-4)})
     return rows
+
+
+def _without(sample: Sample, column: int) -> Sample:
+    return sample.take(columns=[k for k in range(sample.densities.shape[1]) if k != column])
 
 
 def mean_bits(held_out: pd.DataFrame) -> pd.Series:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from gazemix.analysis.gaze.density import Density, Grid
 from gazemix.analysis.gaze.trace import Flags, Floats, Indices
-from gazemix.analysis.mixture.em import mixed
 from gazemix.analysis.mixture.kernel import BASIS, FLAT, PRIOR, ZONES, Kernel, Saccades
 from gazemix.analysis.mixture.weights import Sample, Units
 
@@ -60,13 +59,14 @@ class Likelihood:
     """Fixations under the factors' maps, before any kernel.
 
     `heights` is fixations x factors, as multiples of the uniform density, with NaN where a picture lacks a factor.
-    `reach` is fixations x factors x zones, and `zones` says where each saccade landed.
+    `reach` is fixations x factors x zones, and `zones` says where each saccade landed. `amounts` are as in `Sample`.
     """
 
     heights: Floats
     reach: NDArray[np.float32]
     zones: Indices
     units: Units
+    amounts: Floats | None = None
 
     @property
     def present(self) -> Flags:
@@ -79,7 +79,10 @@ class Likelihood:
         both = np.ix_(rows, columns[~np.isnan(self.heights[np.ix_(rows, columns)]).all(axis=0)])
         if self.heights.shape == (len(rows), both[1].size):
             return self
-        return Likelihood(self.heights[both], self.reach[both], self.zones[rows], self.units.take(rows))
+        amounts = None if self.amounts is None else self.amounts[both]
+        return Likelihood(
+            self.heights[both], self.reach[both], self.zones[rows], self.units.take(rows), amounts
+        )
 
     def counted(self, counts: Floats) -> "Likelihood":
         return replace(self, units=replace(self.units, counts=counts))
@@ -93,11 +96,11 @@ class Likelihood:
     def sample(self, kernel: Kernel) -> Sample:
         """Return the fixations under a kernel, whose uncertainty then enters their intervals."""
         if kernel is FLAT:
-            return Sample(self.heights, self.units)
+            return Sample(self.heights, self.units, amounts=self.amounts)
         moments = self._through(kernel.heights[:, None] * np.column_stack([np.ones(len(BASIS)), BASIS]))
         slopes = BASIS.astype(np.float32)[self.zones, None] - moments[..., 1:] / moments[..., :1]
         densities = self.heights * kernel.heights[self.zones, None] / moments[..., 0]
-        return Sample(densities, self.units, slopes, kernel.precision(self.units.counts.sum()))
+        return Sample(densities, self.units, slopes, kernel.precision(self.units.counts.sum()), self.amounts)
 
     def fit_kernel(self, start: Kernel = FLAT) -> Kernel:
         """Fit a kernel together with one set of weights, by scoring steps. Without saccades it is flat."""
@@ -107,10 +110,7 @@ class Likelihood:
         kernel = start
         for _ in range(_MOST_STEPS):
             sample = self.sample(Kernel(parameters, 0 * PRIOR))
-            value = (
-                counts @ np.log(mixed(sample.densities, sample.full_weights))
-                - parameters @ PRIOR @ parameters / 2
-            )
+            value = counts @ np.log(sample.heights) - parameters @ PRIOR @ parameters / 2
             if not value > best:
                 parameters = kernel.parameters + (step := step / 2)
                 continue

@@ -135,6 +135,17 @@ class Model:
     def extent_deg(self) -> float:
         return float(np.median([max(each.size) / each.ppd for each in self.data.pictures.values()]))
 
+    @cached_property
+    def amounts(self) -> Floats | None:
+        """Fixations x columns: how much of each factor a fixation's picture holds, if any factor tells."""
+        amounts = np.ones((len(self.data), len(self.columns)))
+        for image, rows in self.rows.items():
+            supplied = self.store.supplied(image)
+            for column, (name, _) in enumerate(self.columns):
+                if own := supplied.get(name):
+                    amounts[rows, column] = np.mean([each.amount for each in own.values()])
+        return None if (amounts == 1).all() else amounts
+
     def looks(self, image: str, rows: Indices | None = None) -> Looks:
         rows = self.rows[image] if rows is None else rows
         xy, starts, values = self._arrays
@@ -168,7 +179,8 @@ class Model:
         rows = {image: self.rows[image][::step] for image in sorted(chosen)}
         pictures = [(self.looks(image, own), self.raw_maps(image)) for image, own in rows.items()]
         units = self.units.take(np.concatenate(list(rows.values())))
-        return tune(pictures, units, self.factors, self.settings, self.store.spread)
+        scaled = [name for name, source in self.store.sources.items() if source.scaled]
+        return tune(pictures, units, self.factors, self.settings, self.store.spread, scaled)
 
     @property
     def likelihood(self) -> Likelihood:
@@ -224,7 +236,7 @@ class Model:
         for number, (name, share) in enumerate(self._doubts):
             if (changed := columns == self.factors.index(name)).any():
                 densities = sample.densities * np.where(changed, ratios[:, number, None], 1)
-                moves = Sample(densities, sample.units).weights - sample.weights
+                moves = Sample(densities, sample.units, amounts=sample.amounts).weights - sample.weights
                 variance += share * np.array([moves[list(group)].sum() for group in groups]) ** 2
         return variance
 
@@ -260,7 +272,11 @@ class Model:
             arrays = arrays or [np.empty((size, *each.shape[1:]), each.dtype) for each in part]
             for array, each in zip(arrays, part, strict=True):
                 array[rows] = each
-        return Likelihood(arrays[0], arrays[1], arrays[2], self.units), arrays[3], np.array(overlaps)
+        return (
+            Likelihood(arrays[0], arrays[1], arrays[2], self.units, self.amounts),
+            arrays[3],
+            np.array(overlaps),
+        )
 
     def _evaluate(self, image: str) -> tuple[np.ndarray, ...]:
         looks, raw = self.looks(image), self.raw_maps(image)

@@ -4,7 +4,7 @@ Gaze scatters around its target, and a map's maker chose its scale. Taken as it 
 flat loses its gaze to the others. Each is changed only if that predicts held-out participants better.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -22,7 +22,7 @@ from gazemix.protocols.study.mixture import Mixture
 Maps = Mapping[str, Mapping[str, Density]]  # One picture's, by factor and then by the condition's value.
 Point = tuple[float, float]  # The exponent's logarithm to base 2, and the blur in degrees.
 MOST_BLUR_DEG = 3.0
-_MOST_DOUBLINGS = 4.0
+_MOST_DOUBLINGS, _MOST_SCALED_DOUBLINGS = 4.0, 0.5
 _FLOOR = 1e-6  # Of the uniform density. No place is then impossible, and no kernel finds a map empty.
 _FOLDS = 10
 _FLATTEST = 0.75  # The share of its mass that a flattened map may have in common with the uniform one.
@@ -62,12 +62,14 @@ def tune(
     factors: Sequence[str],
     settings: Mixture,
     spread: Callable,
+    scaled: Collection[str] = (),
 ) -> Tuned:
     """Tune the maps of some `pictures`, whose fixations `units` lists in the same order.
 
-    Each factor takes its turn twice, since each depends a little on the others and on the kernel.
+    Each factor takes its turn twice, since each depends a little on the others and on the kernel. The `scaled`
+    factors are already made as densities of gaze: much flatter, they would no longer be what their names say.
     """
-    limits = {name: _limits(name, settings) for name in factors}
+    limits = {name: _limits(name, settings, name in scaled) for name in factors}
     fixed = dict.fromkeys((*FACTORS[1:], SILHOUETTE), settings.spread_deg or 0.0)
     tuned = Tuned({name: Tuning(blur_deg=fixed.get(name, 0.0)) for name in factors})
     points: dict[str, Point] = {name: (0.0, 0.0) for name in reversed(factors) if any(limits[name])}
@@ -93,12 +95,13 @@ def tune(
     return tuned
 
 
-def _limits(factor: str, settings: Mixture) -> Point:
+def _limits(factor: str, settings: Mixture, scaled: bool) -> Point:
     """Return how far the search may go. What the user has set stays, and so does the centre."""
     built_in = factor in (*FACTORS, SILHOUETTE)
     if not settings.tune_maps or factor in FACTORS[:2] or (built_in and settings.spread_deg is not None):
         return 0, 0
-    return _MOST_DOUBLINGS * (factor != "saliency" or settings.saliency_power == 1), MOST_BLUR_DEG
+    doublings = _MOST_SCALED_DOUBLINGS if scaled else _MOST_DOUBLINGS
+    return doublings * (factor != "saliency" or settings.saliency_power == 1), MOST_BLUR_DEG
 
 
 def _flattest(maps: Sequence[Mapping[str, Density]], doublings: float) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from gazemix.analysis.gaze.trace import Flags, Floats, Indices
-from gazemix.analysis.mixture.em import fit_weights
+from gazemix.analysis.mixture.em import fit_weights, mixed
 
 LEVEL = 0.95
 FEWEST_PARTICIPANTS = 3
@@ -34,7 +34,7 @@ class Units:
     pictures: Indices
     counts: Floats
 
-    def take(self, rows: Indices | Flags) -> "Units":
+    def take(self, rows: Indices | Flags | slice) -> "Units":
         return Units(self.people[rows], self.pictures[rows], self.counts[rows])
 
     @cached_property
@@ -116,17 +116,31 @@ class Sample:
 
     The densities may depend on fitted parameters, those of the saccade kernel. Then `slopes` (fixations x factors x
     parameters) are the derivatives of their logarithms, and `precision` is what is known of them from elsewhere.
+    `amounts`, shaped like `densities`, multiply the weights on pictures that have more or less of a factor.
     """
 
     densities: Floats
     units: Units
     slopes: Floats | None = None
     precision: Floats | None = None
+    amounts: Floats | None = None
+
+    def take(
+        self, rows: Indices | slice = slice(None), columns: Sequence[int] | slice = slice(None)
+    ) -> "Sample":
+        """Return some fixations under some factors, with their densities taken as known."""
+        amounts = None if self.amounts is None else self.amounts[rows][:, columns]
+        return Sample(self.densities[rows][:, columns], self.units.take(rows), amounts=amounts)
+
+    @cached_property
+    def heights(self) -> Floats:
+        """The fitted mixture's density at each fixation."""
+        return mixed(self.densities, self.full_weights, self.amounts)
 
     @cached_property
     def full_weights(self) -> Floats:
         """The weights on a picture that has every factor."""
-        return fit_weights(self.densities, self.units.counts)
+        return fit_weights(self.densities, self.units.counts, amounts=self.amounts)
 
     @cached_property
     def weights(self) -> Floats:
@@ -199,12 +213,12 @@ class Sample:
     @cached_property
     def _exposure(self) -> Floats:
         """What turns each factor's full weight into its share on each fixation's picture."""
-        present = ~np.isnan(self.densities)
+        present = ~np.isnan(self.densities) * (1 if self.amounts is None else self.amounts)
         return present / (present @ self.full_weights)[:, None]
 
     @cached_property
     def _pull(self) -> Floats:
-        known = np.nan_to_num(self.densities)
+        known = np.nan_to_num(self.densities) * (1 if self.amounts is None else self.amounts)
         return known / (known @ self.full_weights)[:, None]
 
     def _mean(self, values: Floats) -> Floats:

@@ -29,7 +29,10 @@ _CHARTED = {
 
 def _colours(factors: Sequence[str]) -> dict[str, str]:
     """The paper's factors keep their colours in every chart."""
-    palette, names = ("#777777", *COLOURS), dict.fromkeys([*FACTORS, *factors])
+    palette, names = (
+        ("#777777", *COLOURS, "#8C510A", "#6A3D9A", "#1B7F8C"),
+        dict.fromkeys([*FACTORS, *factors]),
+    )
     return {name: palette[k % len(palette)] for k, name in enumerate(names)}
 
 
@@ -189,6 +192,26 @@ def factor_bits_chart(bits: pd.DataFrame) -> Chart:
         return drawing.captioned("What each factor alone adds (solid), and what others tell as well (pale).")
 
 
+def content_chart(content: pd.DataFrame) -> Chart:
+    """Draw each factor's share of the fixations beside its share of the pictures, averaged over conditions."""
+    means = content.groupby("factor", sort=False)[["fixations", "area"]].mean().query("area > 0")
+    with chart(6.5, 1 + 0.45 * len(means)) as drawing:
+        axes, places = drawing.figure.subplots(), np.arange(len(means))
+        for shift, column, label, colour in (
+            (-0.2, "fixations", "Share of the fixations", COLOURS[0]),
+            (0.2, "area", "Share of the picture", "#aab2bb"),
+        ):
+            bars = axes.barh(places + shift, 100 * means[column], 0.38, color=colour, label=label)
+            axes.bar_label(bars, fmt="%.1f", padding=3)
+        axes.set(yticks=places, yticklabels=[_short(name) for name in means.index], xlabel="Per cent")
+        axes.margins(x=0.1)
+        axes.invert_yaxis()
+        drawing.figure.legend(loc="outside upper center", ncols=2)
+        return drawing.captioned(
+            "How much of the gaze each kind of thing drew, and how much of the picture it covers."
+        )
+
+
 def maps_chart(picture: Picture, maps: Mapping[str, NDArray]) -> Chart:
     """Lay each of a view's maps on its picture."""
     shown = {name.removeprefix("factor_"): values for name, values in maps.items() if name != "factor_random"}
@@ -209,6 +232,7 @@ CHARTS: dict[str, Callable[[pd.DataFrame, Mapping[str, Any]], Chart]] = {
     **dict.fromkeys(("held_out", "overall_held_out"), lambda table, _: bits_chart(table)),
     "factor_bits": lambda table, _: factor_bits_chart(table),
     "time_course": lambda table, settings: time_chart(table, settings["time"]),
+    "content": lambda table, _: content_chart(table),
     "biplot": lambda table, _: biplot_chart(table),
     "comparison": lambda table, _: comparison_chart(table),
 }

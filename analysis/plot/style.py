@@ -70,6 +70,15 @@ def chart(width_in: float, height_in: float) -> Iterator[Chart]:
         yield Chart(Figure(figsize=(width_in, height_in), layout="constrained"))
 
 
+def picture_chart(drawn: Any, size: tuple[int, int], title: str) -> Chart:
+    """Show a picture, on axes in the pixels of one of `size`."""
+    with chart(7, min(0.6 + 6.4 * size[1] / size[0], 9)) as drawing:
+        axes = drawing.figure.subplots()
+        axes.imshow(drawn, extent=(0, size[0], size[1], 0))
+        axes.set_title(title)
+        return drawing
+
+
 @contextmanager
 def _styled() -> Iterator[None]:
     from matplotlib import rc_context

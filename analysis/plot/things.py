@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gazemix.analysis.content.things import CONTENT_FACTORS, FURNITURE, OBJECTS, Thing, corners_of
+from gazemix.analysis.content.things import CONTENT_FACTORS, Thing, corners_of
 from gazemix.analysis.plot.overlays import thumbnail
 from gazemix.stimuli.pictures import Picture
 
@@ -19,19 +19,18 @@ _COLOURS = dict(
 )
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
 _FONT, _FONT_SIZE = cv2.FONT_HERSHEY_SIMPLEX, 0.42
-_FAINT = 0.25  # An object of less confidence gets a thin line, and its number alone.
 _RULER_PX = (38, 18)
 
 
 def boxed(picture: Picture, things: Sequence[Thing], longer_side_px: int = 1000) -> Picture:
-    """Draw each thing's box, number and name in its factor's colour, the largest first."""
+    """Draw each thing's box, number and name in its factor's colour. A faint one gets a thin line and no name."""
     drawn = thumbnail(picture, longer_side_px).copy()
     things = sorted(things, key=lambda thing: -thing.width * thing.height)
     corners = np.rint(corners_of(things) * np.tile(np.divide(drawn.shape[1::-1], picture.shape[1::-1]), 2))
     labels = []
     for thing, (left, top, right, bottom) in zip(things, corners.astype(int).tolist(), strict=True):
         colour = _COLOURS.get(thing.factor, _WHITE)
-        faint = thing.factor == OBJECTS and (thing.confidence < _FAINT or thing.name == FURNITURE)
+        faint = thing.faint
         for shade, thickness in [(colour, 1)] if faint else [(_BLACK, 3), (colour, 2)]:
             cv2.rectangle(drawn, (left, top), (right - 1, bottom - 1), shade, thickness)
         label = f"{thing.number or ''} {'' if faint else thing.name[:30]}".strip()

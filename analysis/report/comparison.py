@@ -1,15 +1,17 @@
 """The files and the report of `compare`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gazemix.analysis.dataset import Fixations
 from gazemix.analysis.io.output import staged, write_csv
 from gazemix.analysis.plot.results import comparison_chart
 from gazemix.analysis.report.page import Bullets, Section, Table, Text, write_page
-from gazemix.analysis.saliency.comparison import CEILING
+from gazemix.analysis.saliency.comparison import CEILING, CENTRE
 
 
 def comparison_findings(summary: pd.DataFrame) -> list[str]:
@@ -20,10 +22,27 @@ def comparison_findings(summary: pd.DataFrame) -> list[str]:
         if len(close)
         else "It is ahead of each other one."
     )
-    return [f"The highest NSS, {nss['mean'].iloc[0]:.2f}, is that of {nss['model'].iloc[0]}. {lead}"]
+    return [
+        f"The highest NSS, {nss['mean'].iloc[0]:.2f}, is that of {nss['model'].iloc[0]}. {lead}",
+        *_misfit(summary),
+    ]
 
 
-def write_comparison(data: Fixations, tables: Mapping[str, pd.DataFrame], out: Path) -> None:
+def _misfit(summary: pd.DataFrame) -> Iterator[str]:
+    means = summary.pivot(index="model", columns="metric", values="mean")[["nss", "information_gain"]]
+    if "learned" in means.index and (means.loc["learned"] < means.loc[CENTRE]).any():
+        learned, centre = (
+            "NSS {:.2f} and {:.2f} bits".format(*means.loc[name]) for name in ("learned", CENTRE)
+        )
+        yield (
+            f"Here `learned` ({learned}) does worse than the centre alone ({centre}). It was fitted to free viewing of "
+            "photographs. `gazemix refit` fits it to these fixations."
+        )
+
+
+def write_comparison(
+    data: Fixations, tables: Mapping[str, pd.DataFrame], maps: Mapping[str, Mapping[str, NDArray]], out: Path
+) -> None:
     methods = (
         f"Each model was scored on {len(data):,} fixations of {data.table['participant'].nunique()} participants on "
         f"{len(data.pictures)} pictures. Metrics were averaged within pictures first. Intervals are Student's 95 % "
@@ -37,6 +56,10 @@ def write_comparison(data: Fixations, tables: Mapping[str, pd.DataFrame], out: P
     with staged(out, "compare", inputs=data.files) as stage:
         for name, table in tables.items():
             write_csv(table, stage / f"{name}.csv", digits=6)
+        for image, own in maps.items():
+            for model, values in own.items():
+                (stage / "maps" / model).mkdir(parents=True, exist_ok=True)
+                np.save(stage / "maps" / model / f"{image}.npy", values)
         caption = "Every metric. The last three columns are the paired difference from the best model."
         figure = comparison_chart(summary).image(file=stage / "comparison.svg")
         blocks = Bullets(comparison_findings(summary)), figure, Table(summary, caption, "comparison.csv", 3)

@@ -9,6 +9,7 @@ from gazemix.analysis.mixture.contrasts import ACROSS, THESE_PICTURES
 from gazemix.analysis.mixture.fit import MixtureFit
 from gazemix.analysis.mixture.held_out import CEILING, CENTRE, FULL, mean_bits
 from gazemix.analysis.mixture.weights import FEWEST_FIXATIONS, FEWEST_PARTICIPANTS, LEVEL
+from gazemix.analysis.report.content import content_findings
 from gazemix.protocols.changes import listed
 
 Tables = Mapping[str, pd.DataFrame]
@@ -51,7 +52,14 @@ def mean_sensitivity(sensitivity: pd.DataFrame) -> pd.DataFrame:
 
 def mixture_findings(fit: MixtureFit, tables: Tables) -> list[str]:
     """Say how much the maps explain, how they divide it, what differs, and what the reader must beware of."""
-    return [*_explained(fit, tables), _shares(fit, tables), *_contrasts(tables), *_cautions(fit, tables)]
+    judged = explained(tables) if len(tables["held_out"]) else (pd.Series(), None)
+    return [
+        *_explained(fit, tables),
+        _shares(fit, tables),
+        *content_findings(fit, tables, *judged),
+        *_contrasts(tables),
+        *_cautions(fit, tables),
+    ]
 
 
 def _explained(fit: MixtureFit, tables: Tables) -> Iterator[str]:

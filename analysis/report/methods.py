@@ -10,6 +10,7 @@ from gazemix.analysis.mixture.fit import MixtureFit
 from gazemix.analysis.mixture.held_out import FOLDS
 from gazemix.analysis.mixture.model import TUNED_PICTURES
 from gazemix.analysis.mixture.weights import FEWEST_PICTURES
+from gazemix.analysis.report.content import content_methods
 from gazemix.analysis.report.findings import Tables, count
 
 _RULES = {
@@ -39,6 +40,11 @@ def mixture_methods(fit: MixtureFit, tables: Tables) -> str:
         "semantic": f"the Bubbles classification map, {_RULES[settings.to_density]}",
         SILHOUETTE: "the silhouette of an object on a plain background",
     }
+    if "saliency" in model.store.sources:
+        del described["saliency"]
+    described |= {
+        name: f"a map of the things named '{name}'" for name in (fit.content.factors if fit.content else ())
+    }
     densities = [described.get(name, f"the supplied map '{name}'") for name in model.factors]
     tunings = "; ".join(
         f"{row.factor} {row.exponent:.2g} and {row.blur_deg:.2g}°" for row in tables["tuning"].itertuples()
@@ -62,6 +68,7 @@ def mixture_methods(fit: MixtureFit, tables: Tables) -> str:
         f"{', weighted by duration,' * settings.weight_by_duration} were fitted for each {' and '.join(fit.by)} as a "
         "mixture of densities (Vincent et al., 2009; Couronné et al., 2010), by expectation-maximisation with Newton "
         f"steps. The densities were {'; '.join(densities)}.": True,
+        content_methods(fit.content) if fit.content else "": fit.content,
         f"Fixations left out: {dropped}.": dropped,
         "Participants' gaze was first shifted to agree with the others' on the same pictures, to correct offsets of "
         "the tracker.": len(fit.offsets),

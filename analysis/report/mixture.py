@@ -16,6 +16,7 @@ from gazemix.analysis.mixture.gaussians import GaussianFit
 from gazemix.analysis.plot import overlays, views
 from gazemix.analysis.plot import results as charts
 from gazemix.analysis.plot.style import COLOURS, Image
+from gazemix.analysis.report.content import content_section
 from gazemix.analysis.report.findings import count, mean_sensitivity, mixture_findings
 from gazemix.analysis.report.gaze import measures_report
 from gazemix.analysis.report.methods import mixture_methods
@@ -81,6 +82,7 @@ def mixture_report(fit: MixtureFit, tables: Tables, out: Path) -> MixtureReport:
         write_csv(table, out / f"{name}.csv", _DIGITS)
     weights, figures = tables["planted" if "planted" in tables else "weights"], out / "figures"
     sections = [
+        Section("Content", list(content_section(fit, tables, figures))),
         Section("Maps", list(_maps(fit, tables, out / "maps"))),
         Section("Weights", list(_weights(fit, tables, weights, figures))),
         Section("Contrasts", list(_contrasts(fit, tables, out / "differences"))),

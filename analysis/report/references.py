@@ -22,8 +22,12 @@ _WORKS = (
     "49(3), 227–229.",
     "Krejtz, K., Duchowski, A., Krejtz, I., Szarkowska, A., & Kopacz, A. (2016). Discerning ambient/focal "
     "attention with coefficient K. ACM Transactions on Applied Perception, 13(3).",
+    "Minderer, M., Gritsenko, A., Stone, A., et al. (2022). Simple open-vocabulary object detection with vision "
+    "transformers. European Conference on Computer Vision.",
     "Nichols, T. E., & Holmes, A. P. (2002). Nonparametric permutation tests for functional neuroimaging: A primer "
     "with examples. Human Brain Mapping, 15(1), 1–25.",
+    "Oquab, M., Darcet, T., Moutakanni, T., et al. (2024). DINOv2: Learning robust visual features without "
+    "supervision. Transactions on Machine Learning Research.",
     "Rao, J. N. K., & Scott, A. J. (1984). On chi-squared tests for multiway contingency tables with cell "
     "proportions estimated from survey data. Annals of Statistics, 12(1), 46–60.",
     "Salvucci, D. D., & Goldberg, J. H. (2000). Identifying fixations and saccades in eye-tracking protocols. "

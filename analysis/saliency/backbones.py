@@ -7,7 +7,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from gazemix.analysis.pretrained import TEXT_BACKBONE, VISION_BACKBONE, inference, load_network, network_input
+from gazemix.analysis.pretrained import (
+    TEXT_BACKBONE,
+    VISION_BACKBONE,
+    inference,
+    load_network,
+    network_input,
+    quickly,
+)
 from gazemix.protocols.errors import GazemixError
 from gazemix.stimuli.pictures import Picture
 
@@ -39,9 +46,10 @@ class VisionBackbone:
         (rows, columns), side = grid, self._model.config.patch_size
         with inference():
             levels = network_input(picture, (columns * side, rows * side))
-            states = self._model(levels, **self._options).hidden_states
+            with quickly():
+                states = self._model(levels, **self._options).hidden_states
             blocks = [states[round(depth * (len(states) - 1))][0, -rows * columns :] for depth in _DEPTHS]
-            tokens = torch.nn.functional.layer_norm(torch.stack(blocks, 1), blocks[0].shape[1:])
+            tokens = torch.nn.functional.layer_norm(torch.stack(blocks, 1).float(), blocks[0].shape[1:])
         return tokens.unflatten(0, grid).numpy()
 
 

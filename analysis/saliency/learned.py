@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from gazemix.analysis.pretrained import VISION_BACKBONE, patch_grid, require_extra
@@ -10,23 +11,25 @@ from gazemix.analysis.saliency.backbones import VisionBackbone
 from gazemix.analysis.saliency.filters import Map, blur, resized
 from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.progress import notify
-from gazemix.stimuli.pictures import Picture
+from gazemix.stimuli.pictures import Picture, resize
 
 SHIPPED_READOUT = Path(__file__).parent / "parameters" / "readout.npz"
 _SEARCH_PATCHES = 1728
+_EVEN_SHARE = 0.3
 _EXAMPLE_PATCHES = (16, 256)
 
 
 class Learned:
     """Predicts free viewing, or whatever its readout was refitted to. Its maps have a mean of about 1."""
 
-    def __init__(self, readout: Path | None = None, backbone: str | None = None) -> None:
+    def __init__(self, readout: Path | None = None, backbone: str | None = None, quiet: bool = False) -> None:
         require_extra()
         from gazemix.analysis.saliency.readout import load_readout
 
         self.readout = load_readout(readout or SHIPPED_READOUT)
         self.backbone = VisionBackbone(backbone or self.readout.backbone)
-        self._warned = False
+        self._quiet = quiet
+        self._said: set[str] = set()
         if not self.readout.reads(self.backbone):
             raise GazemixError(
                 f"{self.backbone.name}: the readout was fitted on other weights, those of {self.readout.backbone}. "
@@ -34,12 +37,37 @@ class Learned:
             )
 
     def __call__(self, picture: Picture, ppd: float) -> Map:
-        from gazemix.analysis.saliency.readout import sketch_of, tokens_of
+        from gazemix.analysis.saliency.readout import tokens_of
 
-        if not self._warned and self.readout.has_seen(sketch_of(picture)):
-            self._warned = True
-            notify("The readout was fitted to gaze on a picture given here. It predicts that gaze too well.")
-        return self.readout.predict(tokens_of(picture, self.backbone), picture.shape, ppd)
+        if self.has_seen(picture):
+            self._say_once(
+                "The readout was fitted to gaze on a picture given here. It predicts that gaze too well."
+            )
+        if (drawing := is_drawing(picture)) and not self.readout.knows_drawings:
+            self._say_once(
+                "Some pictures look like charts, pages or drawings. `learned` was fitted on photographs, and on such "
+                "pictures it can do worse than the centre alone, so half of their map is left uniform. `gazemix refit` "
+                "fits it to your own gaze."
+            )
+        tokens = tokens_of(picture, self.backbone, self.readout.patches)
+        return self.readout.predict(tokens, picture.shape, ppd, drawing)
+
+    def has_seen(self, picture: Picture) -> bool:
+        """Tell whether the readout was fitted to gaze on this picture."""
+        from gazemix.analysis.saliency.readout import sketch_of
+
+        return self.readout.has_seen(sketch_of(picture))
+
+    def _say_once(self, message: str) -> None:
+        if not self._quiet and message not in self._said:
+            self._said.add(message)
+            notify(message)
+
+
+def is_drawing(picture: Picture) -> bool:
+    """Tell whether much of a picture is of perfectly even colour, which a camera seldom gives."""
+    grey = cv2.cvtColor(resize(picture, (400, 300)), cv2.COLOR_RGB2GRAY)
+    return bool((cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3))) == 0).mean() > _EVEN_SHARE)
 
 
 class Similar:

@@ -2,22 +2,18 @@
 
 import inspect
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gazemix.analysis.io.maps import find_maps, read_map
 from gazemix.analysis.saliency.bottom_up import BOTTOM_UP_MODELS
 from gazemix.analysis.saliency.filters import Map
 from gazemix.analysis.saliency.learned import Learned, Similar
 from gazemix.analysis.saliency.target import weighted_features
-from gazemix.protocols.errors import GazemixError, public, suggest
-from gazemix.protocols.resolution import require_ppd
-from gazemix.protocols.text import canonical
+from gazemix.protocols.errors import GazemixError, suggest
 from gazemix.stimuli.pictures import Picture, as_picture, resize
 
 if TYPE_CHECKING:
@@ -26,50 +22,6 @@ if TYPE_CHECKING:
 BOTTOM_UP = tuple(BOTTOM_UP_MODELS)
 Model = Callable[[Picture, float, str], Map]  # Takes a picture, its pixels per degree and its name.
 PictureSource = Path | str | ArrayLike
-
-
-@dataclass(frozen=True)
-class Saliency:
-    """A model's map: height x width, finite, not negative, in the model's own units. NumPy takes it as an array."""
-
-    values: Map
-    model: str
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray:
-        return np.array(self.values, dtype, copy=copy)
-
-
-@public
-def saliency_map(image: PictureSource, ppd: float, model: str = "retina", **options: Any) -> Saliency:
-    """Predict where a picture draws gaze.
-
-    Parameters
-    ----------
-    image
-        A file, or an array (grey, RGB or RGBA) of 8 or 16 bits, or of floats from 0 to 1.
-    ppd
-        The picture's pixels per degree.
-    model
-        Any name that `gazemix saliency --model` takes.
-    **options
-        That command's options: `example`, `scenes`, `targets`, `regions`, `task`, `readout`, `backbone`.
-        Tables may be DataFrames. For many pictures, `build_model` does a model's preparation only once.
-    """
-    return build_model(model, **options)(image, ppd)
-
-
-@public
-def build_model(model: str, **options: Any) -> Callable[[PictureSource, float], Saliency]:
-    """Prepare a model once, with the options of `saliency_map`. Call the result with a picture and its `ppd`."""
-    prepared = prepare(model, **options)
-
-    @public
-    def run(image: PictureSource, ppd: float) -> Saliency:
-        require_ppd(ppd)
-        name = canonical(Path(image).stem) if isinstance(image, Path | str) else ""
-        return Saliency(prepared(as_picture(image), ppd, name), model)
-
-    return run
 
 
 def predict(picture: Picture, ppd: float, model: str = "retina") -> Map:
@@ -148,15 +100,17 @@ def _context(scenes: Path | str, targets: "Path | str | pd.DataFrame") -> Model:
     return lambda picture, ppd, _: predict(picture, ppd, "rarity") * context.band(picture)
 
 
-def _meaning(regions: "Path | str | pd.DataFrame", task: str, backbone: str | None = None) -> Model:
+def _meaning(
+    task: str, regions: "Path | str | pd.DataFrame | None" = None, backbone: str | None = None
+) -> Model:
     from gazemix.analysis.io.boxes import Boxes
     from gazemix.analysis.saliency.meaning import Meaning
 
-    meaning = Meaning(Boxes(regions, ["name"]), task, backbone)
+    meaning = Meaning(task, None if regions is None else Boxes(regions, ["name"]), backbone)
 
     def model(picture: Picture, ppd: float, name: str) -> Map:
         salience = predict(picture, ppd)
-        return meaning.relevance(name, picture.shape, ppd) * (1 + salience / (salience.max() or 1))
+        return meaning.relevance(picture, name, ppd) * (1 + salience / (salience.max() or 1))
 
     return model
 

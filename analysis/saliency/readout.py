@@ -19,7 +19,9 @@ from gazemix.protocols.errors import GazemixError
 from gazemix.protocols.limits import require_file
 from gazemix.stimuli.pictures import Picture, resize
 
-_PATCHES = (768, 1728)  # A picture is seen at two scales. At 4:3 they are 448 and 672 pixels wide.
+# The patches in which a picture is seen, by the number of scales. At 4:3, 1,200 make it 560 pixels wide. The readouts
+# of release 0.1.0 have two scales.
+_PATCHES = {1: (1200,), 2: (768, 1728)}
 _MEMBERS = 8
 _HIDDEN = 8
 _DROPOUT = 0.6
@@ -32,14 +34,15 @@ class Readout(nn.Module):
     """Eight networks of one hidden layer, fitted side by side. The prediction is the mean of their densities.
 
     `backbone` and `fingerprint` tell which network's tokens they read. `seen` holds a sketch of each picture that
-    they were fitted to.
+    they were fitted to, and `knows_drawings` tells whether those were drawings in good part.
     """
 
-    def __init__(self, features: int, backbone: str, fingerprint: float) -> None:
+    def __init__(self, features: int, backbone: str, fingerprint: float, scales: int = 1) -> None:
         super().__init__()
         self.backbone, self.fingerprint = backbone, fingerprint
+        self.patches, self.knows_drawings = _PATCHES[scales], False
         self.seen = np.empty((0, math.prod(_SKETCH_PX)), np.uint8)
-        self.weights = nn.Parameter(0.003 * torch.randn(len(_PATCHES), features, _MEMBERS, _HIDDEN))
+        self.weights = nn.Parameter(0.003 * torch.randn(scales, features, _MEMBERS, _HIDDEN))
         self.bias = nn.Parameter(torch.zeros(_MEMBERS * _HIDDEN, 1, 1))
         self.head = nn.Conv2d(
             _MEMBERS * _HIDDEN, _MEMBERS, 3, padding=1, padding_mode="replicate", groups=_MEMBERS
@@ -58,11 +61,17 @@ class Readout(nn.Module):
         sigma = min(_BLUR_DEG / width_deg, 1) * 2 * columns
         return _blurring(2 * rows, sigma) @ densities @ _blurring(2 * columns, sigma).T
 
-    def predict(self, tokens: Sequence[torch.Tensor], shape: Sequence[int], ppd: float) -> Map:
-        """Return the map of a picture of this shape, as a multiple of the uniform density."""
+    def predict(
+        self, tokens: Sequence[torch.Tensor], shape: Sequence[int], ppd: float, drawing: bool = False
+    ) -> Map:
+        """Return the map of a picture of this shape, as a multiple of the uniform density.
+
+        On a `drawing`, a readout that knows none leaves half of its map uniform.
+        """
         with torch.inference_mode():
             density = self(tokens, shape[1] / ppd).mean(0).numpy()
-        return resized(density * density.size, shape)
+        doubt = 0.5 * (drawing and not self.knows_drawings)
+        return resized((1 - doubt) * density * density.size + doubt, shape)
 
     def reads(self, backbone: VisionBackbone) -> bool:
         """Tell whether this is the backbone that the readout was fitted on."""
@@ -74,12 +83,15 @@ class Readout(nn.Module):
 
     def save(self, path: Path) -> None:
         arrays = {name: values.half().numpy() for name, values in self.state_dict().items()}
-        np.savez(path, backbone=self.backbone, fingerprint=self.fingerprint, seen=self.seen, **arrays)
+        about = {name: getattr(self, name) for name in ("backbone", "fingerprint", "seen", "knows_drawings")}
+        np.savez(path, **about, **arrays)
 
 
-def tokens_of(picture: Picture, backbone: VisionBackbone) -> list[torch.Tensor]:
+def tokens_of(
+    picture: Picture, backbone: VisionBackbone, patches: Sequence[int] = _PATCHES[1]
+) -> list[torch.Tensor]:
     """Describe a picture at each scale."""
-    return [torch.from_numpy(backbone.describe(picture, patch_grid(picture.shape, n))) for n in _PATCHES]
+    return [torch.from_numpy(backbone.describe(picture, patch_grid(picture.shape, n))) for n in patches]
 
 
 def sketch_of(picture: Picture) -> NDArray[np.uint8]:
@@ -92,8 +104,9 @@ def load_readout(path: Path) -> Readout:
     require_file(path, _MAX_FILE_BYTES)
     try:
         with np.load(path, allow_pickle=False) as file:
-            readout = Readout(file["weights"].shape[1], str(file["backbone"]), float(file["fingerprint"]))
-            readout.seen = file["seen"]
+            scales, features = file["weights"].shape[:2]
+            readout = Readout(features, str(file["backbone"]), float(file["fingerprint"]), scales)
+            readout.seen, readout.knows_drawings = file["seen"], bool(file.get("knows_drawings", True))
             readout.load_state_dict({name: torch.from_numpy(file[name]) for name in readout.state_dict()})
     except (EOFError, LookupError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile):
         raise GazemixError(

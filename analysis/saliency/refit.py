@@ -14,7 +14,7 @@ from gazemix.analysis.dataset import Fixations, SeenPicture
 from gazemix.analysis.pretrained import VISION_BACKBONE
 from gazemix.analysis.saliency.backbones import VisionBackbone
 from gazemix.analysis.saliency.comparison import Scorer
-from gazemix.analysis.saliency.learned import SHIPPED_READOUT
+from gazemix.analysis.saliency.learned import SHIPPED_READOUT, is_drawing
 from gazemix.analysis.saliency.metrics import Floats
 from gazemix.analysis.saliency.readout import Readout, load_readout, sketch_of, tokens_of
 from gazemix.protocols.errors import GazemixError
@@ -22,8 +22,9 @@ from gazemix.protocols.progress import notify, track
 
 SHIPPED, REFITTED = "shipped", "refitted"
 _FOLDS = 5
-_EPOCHS = 12
+_EPOCHS = 20
 _LEARNING_RATES = (1e-3, 3e-2)  # Of the weights on the tokens, and of the rest.
+_ENOUGH_DRAWINGS = 0.2
 _REFIT_PACE = 0.3  # A readout that is already good takes smaller steps.
 
 
@@ -36,6 +37,7 @@ class Example:
     width_deg: float
     files: tuple[Path, Path]
     sketch: NDArray[np.uint8]
+    drawing: bool
 
     def tokens(self, mirrored: bool = False) -> list[torch.Tensor]:
         return torch.load(self.files[mirrored], mmap=True, weights_only=True)
@@ -80,14 +82,16 @@ def _shipped(network: VisionBackbone, examples: Sequence[Example]) -> Readout | 
 
 
 def _describe(image: str, seen: SeenPicture, xy: Floats, network: VisionBackbone, stem: Path) -> Example:
-    """Keep the tokens on disk: they take 15 MB a picture."""
+    """Keep the tokens on disk: they take 7 MB a picture."""
     picture, files = (
         seen.load(),
         (stem.with_suffix(".plain"), stem.with_suffix(".mirrored")),
     )
     for file, view in zip(files, (picture, picture[:, ::-1]), strict=True):
         torch.save([scale.half() for scale in tokens_of(view, network)], file)
-    return Example(image, xy / seen.size, seen.size[0] / seen.ppd, files, sketch_of(picture))
+    return Example(
+        image, xy / seen.size, seen.size[0] / seen.ppd, files, sketch_of(picture), is_drawing(picture)
+    )
 
 
 def _fit(examples: Sequence[Example], network: VisionBackbone, start: Readout | None) -> Readout:
@@ -98,6 +102,9 @@ def _fit(examples: Sequence[Example], network: VisionBackbone, start: Readout | 
         readout = copy.deepcopy(start) or Readout(features, network.name, network.fingerprint)
         readout.backbone = network.name
         readout.seen = np.vstack([readout.seen, *(example.sketch for example in examples)])
+        readout.knows_drawings = sum(example.drawing for example in examples) >= _ENOUGH_DRAWINGS * len(
+            examples
+        )
         groups = [{"params": [readout.weights]}, {"params": [readout.bias, *readout.head.parameters()]}]
         optimiser = torch.optim.AdamW(groups, weight_decay=0.1, fused=True)
         rates = [rate * (_REFIT_PACE if start else 1) for rate in _LEARNING_RATES]
@@ -125,7 +132,7 @@ def _scores(
     name: str, readout: Readout, examples: Sequence[Example], data: Fixations, scorer: Scorer
 ) -> list[dict[str, object]]:
     maps = (
-        readout.predict(e.tokens(), data.pictures[e.image].size[::-1], data.pictures[e.image].ppd)
+        readout.predict(e.tokens(), data.pictures[e.image].size[::-1], data.pictures[e.image].ppd, e.drawing)
         for e in examples
     )
     return [

@@ -16,11 +16,31 @@ _MOST_FIXATIONS = 1000
 def winner_take_all(
     saliency: ArrayLike, ppd: float, fixations: int = 10, radius_deg: float = 2.5, memory: int = 10
 ) -> Floats:
-    """Visit a map's peaks from the highest down, and return their x and y: fixations x 2.
+    """Visit a map's peaks from the highest down, as a model of the order of fixations.
 
     Each visit inhibits a disc of `radius_deg` for the next `memory` fixations, after which gaze may return.
     If every peak is inhibited, the oldest inhibition ends early. The path ends when there is nowhere else to
     go, so a map with one peak gives one fixation, and a flat map none.
+
+    Parameters
+    ----------
+    saliency
+        A map of height x width, such as `saliency_map` returns.
+    ppd
+        The map's pixels per degree.
+    fixations
+        How many to predict, at most.
+    radius_deg, memory
+        The radius of the disc that a fixation inhibits, and for how many fixations it does so.
+
+    Returns
+    -------
+    array
+        Fixations x 2: x and y in the map's pixels, from its top left.
+
+    Examples
+    --------
+    >>> gazemix.winner_take_all(gazemix.saliency_map("scenes/car.png", 14), 14, fixations=5)
     """
     require_ppd(ppd)
     if not (1 <= fixations <= _MOST_FIXATIONS and radius_deg > 0 and memory >= 1):

@@ -21,6 +21,11 @@ class Mixture(Frozen):
         description="Each fixation depends on the one before, wherever the order is known. Without it, the model is "
         "the paper's.",
     )
+    content: bool = Field(
+        default=False,
+        description="Add the factors faces, text, people, animals and objects, which are found in each picture. The "
+        "first search needs the `learned` extra.",
+    )
     tune_maps: bool = Field(
         default=True, description="Choose each map's exponent and blur on held-out participants."
     )
@@ -90,7 +95,13 @@ class StudyMixture(Mixture):
         default_factory=dict,
         description="Further factors: a folder with PICTURE.npy or PICTURE.png, or with such a folder for "
         "each question.",
-        examples=[{"faces": "faces"}],
+        examples=[{"eyes": "eyes"}],
+    )
+    find: dict[Name, str | dict[Name, str]] = Field(
+        default_factory=dict,
+        description='Further factors: things found by English words. "{target}" takes the words from the trials\' '
+        "column of that name, and a table gives them for each question.",
+        examples=[{"wheel": "a steering wheel"}],
     )
 
     def check(self, material: Material) -> None:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gazemix.analysis.dataset import Fixations as Fixations
+    from gazemix.analysis.detecting import Things as Things
+    from gazemix.analysis.detecting import find_things as find_things
     from gazemix.analysis.fitting import fit_factors as fit_factors
     from gazemix.analysis.io.export.bids import export_bids as export_bids
     from gazemix.analysis.io.export.eeg import eeg_events as eeg_events
@@ -13,8 +15,6 @@ if TYPE_CHECKING:
     from gazemix.analysis.io.recordings import read_gaze as read_gaze
     from gazemix.analysis.mixture.gaussians import fit_gaussians as fit_gaussians
     from gazemix.analysis.results import Results as Results
-    from gazemix.analysis.saliency.models import build_model as build_model
-    from gazemix.analysis.saliency.models import saliency_map as saliency_map
     from gazemix.analysis.saliency.scanpath import winner_take_all as winner_take_all
     from gazemix.analysis.saliency.scoring import score_map as score_map
     from gazemix.analysis.study import StudyData as StudyData
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from gazemix.workflows.batch.classify import ClassificationMap as ClassificationMap
     from gazemix.workflows.batch.classify import classification_map as classification_map
     from gazemix.workflows.batch.import_files import import_recordings as import_recordings
+    from gazemix.workflows.batch.saliency import Saliency as Saliency
+    from gazemix.workflows.batch.saliency import build_model as build_model
+    from gazemix.workflows.batch.saliency import saliency_map as saliency_map
     from gazemix.workflows.planning.pilot import pilot as pilot
     from gazemix.workflows.planning.simulate import simulate as simulate
 
@@ -32,13 +35,16 @@ _HOMES = {
     "Fixations": "gazemix.analysis.dataset",
     "GazemixError": "gazemix.protocols.errors",
     "Results": "gazemix.analysis.results",
+    "Saliency": "gazemix.workflows.batch.saliency",
     "StudyData": "gazemix.analysis.study",
+    "Things": "gazemix.analysis.detecting",
     "analyze": "gazemix.analysis.study",
-    "build_model": "gazemix.analysis.saliency.models",
+    "build_model": "gazemix.workflows.batch.saliency",
     "classification_map": "gazemix.workflows.batch.classify",
     "detect_fixations": "gazemix.analysis.io.recordings",
     "eeg_events": "gazemix.analysis.io.export.eeg",
     "export_bids": "gazemix.analysis.io.export.bids",
+    "find_things": "gazemix.analysis.detecting",
     "fit_factors": "gazemix.analysis.fitting",
     "fit_gaussians": "gazemix.analysis.mixture.gaussians",
     "import_recordings": "gazemix.workflows.batch.import_files",
@@ -46,7 +52,7 @@ _HOMES = {
     "pilot": "gazemix.workflows.planning.pilot",
     "read_fixations": "gazemix.analysis.io.fixations",
     "read_gaze": "gazemix.analysis.io.recordings",
-    "saliency_map": "gazemix.analysis.saliency.models",
+    "saliency_map": "gazemix.workflows.batch.saliency",
     "score_map": "gazemix.analysis.saliency.scoring",
     "simulate": "gazemix.workflows.planning.simulate",
     "winner_take_all": "gazemix.analysis.saliency.scanpath",

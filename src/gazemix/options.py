@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -18,15 +18,35 @@ TableGroup = Annotated[TableOptions | None, Parameter(name="*", group="The table
 
 def named_folders(maps: list[str] | None) -> dict[str, Path]:
     """Read the values of `--map NAME=DIR`."""
-    folders: dict[str, Path] = {}
-    for given in maps or []:
-        name, _, folder = given.partition("=")
-        if not name or not folder or name in folders:
+    return {
+        name: Path(folder).expanduser()
+        for name, folder in _named(maps, "--map", "DIR", "eyes=maps/eyes").items()
+    }
+
+
+def named_words(find: list[str] | None) -> dict[str, Any]:
+    """Read the values of `--find NAME="words"`. `NAME/TASK="words"` gives the words for one value of a condition."""
+    words: dict[str, Any] = {}
+    for given, own in _named(find, "--find", '"words"', 'wheel="a steering wheel"').items():
+        name, _, value = given.partition("/")
+        if name in words and not (value and isinstance(words[name], dict)):
             raise GazemixError(
-                f"--map {given}: write NAME=DIR, with a name of its own, as in --map faces=maps/faces."
+                f"--find {name} is given both for all trials and for some. Keep one of the two."
             )
-        folders[name] = Path(folder).expanduser()
-    return folders
+        words[name] = {**words.get(name, {}), value: own} if value else own
+    return words
+
+
+def _named(values: list[str] | None, option: str, form: str, example: str) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for given in values or []:
+        name, _, value = given.partition("=")
+        if not name or not value or name in named:
+            raise GazemixError(
+                f"{option} {given}: write NAME={form}, with a name of its own, as in {option} {example}."
+            )
+        named[name] = value
+    return named
 
 
 def read_data(

@@ -58,7 +58,7 @@ def test_a_downloaded_model_is_its_pinned_revision_and_asks_the_network_nothing(
 
 def test_a_model_that_cannot_be_had_gets_one_line_that_says_what_to_do(hub, monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    with pytest.raises(GazemixError, match=r"^[^\n]*connect to the internet once[^\n]*GAZEMIX_MODELS[^\n]*$"):
+    with pytest.raises(GazemixError, match=r"^[^\n]*Connect to the internet once[^\n]*GAZEMIX_MODELS[^\n]*$"):
         load_afresh(VISION_BACKBONE)
     assert REVISIONS[VISION_BACKBONE] in hub[0]
 

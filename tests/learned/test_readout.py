@@ -4,7 +4,9 @@ import pytest
 import torch
 import transformers
 
-from gazemix import GazemixError, build_model, fit_factors, saliency_map, score_map
+from gazemix import GazemixError, build_model, fit_factors, read_fixations, saliency_map, score_map
+from gazemix.analysis.saliency.backbones import VisionBackbone
+from gazemix.analysis.saliency.readout import Readout
 from support.displays import BLUE, RED, WHITE, peaks_at, save, spots
 from support.needs import reference_data
 
@@ -113,3 +115,29 @@ def test_a_folder_without_a_backbone_and_a_file_that_is_no_readout_are_named(tmp
     for path in tmp_path.iterdir():
         with pytest.raises(GazemixError, match="not a readout"):
             build_model("learned", readout=path)
+
+
+def test_where_the_learned_model_does_worse_than_the_centre_that_is_said(caplog):
+    """A drawing of one spot, at whose middle people look."""
+    gaze = pd.DataFrame(np.random.default_rng(0).normal((100, 75), 8, (60, 2)), columns=["x", "y"])
+    picture = spots([(30, 120)], [RED], size=SIZE, radius=9)
+    assert build_model("learned")(picture, PPD).values.min() >= 0.5
+    assert "charts, pages or drawings" in caplog.text
+    data = read_fixations(
+        gaze.assign(image="a", participant=gaze.index % 3), {"a": picture}, PPD, insist=True
+    )
+    assert "does worse than the centre" in data.compare("learned").findings[-1]
+
+
+def test_a_readout_of_two_scales_as_the_first_release_wrote_it_still_predicts(tmp_path, backbone):
+    network = VisionBackbone(str(backbone))
+    arrays = {name: values.numpy() for name, values in Readout(64, "", 0, scales=2).state_dict().items()}
+    about = {
+        "backbone": network.name,
+        "fingerprint": network.fingerprint,
+        "seen": np.empty((0, 64), np.uint8),
+    }
+    np.savez(tmp_path / "readout.npz", **about, **arrays)
+    picture, _ = scene(np.random.default_rng(0))
+    values = saliency_map(picture, PPD, "learned", readout=tmp_path / "readout.npz").values
+    assert values.mean() == pytest.approx(1, abs=0.02) and values.std() > 0

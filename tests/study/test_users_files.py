@@ -30,7 +30,7 @@ USES = {
     "scanpath": ("scenes/car.png --ppd 14", "out", "out/car.jpg", "scenes/car.png"),
     "score": (f"--maps maps {DATA}", "out/s.csv", "out/s.csv", "table.csv"),
 }  # fmt: skip
-NEEDS_PYTORCH = {"refit"}
+NEEDS_PYTORCH = {"refit", "content"}  # tests/content tries the latter with a stand-in for its networks.
 
 
 @pytest.fixture(scope="module")

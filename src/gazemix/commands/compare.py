@@ -32,7 +32,8 @@ def command(
     ppd
         Pixels of the pictures per degree. A table that gazemix wrote gives it itself.
     out
-        The folder for comparison.csv, comparison.svg, scores.csv and report.html.
+        The folder for comparison.csv, comparison.svg, scores.csv and report.html. Each model's maps are saved in
+        maps/MODEL, which `gazemix fit --map` takes.
     models
         Bottom-up models, or learned. By default, all the bottom-up ones.
     maps
@@ -41,7 +42,8 @@ def command(
         How many pictures to work on at once. By default one for each core, up to 8.
     """
     say_dropped(data := read_data(fixations, images, ppd, table))
-    summary = data.compare(models, named_folders(maps), workers=workers).save(out).tables["comparison"]
+    results = data.compare(models, named_folders(maps), workers=workers).save(out)
+    summary = results.tables["comparison"]
     nss = summary.loc[summary["metric"] == "nss", ["model", "mean", "ci_low", "ci_high"]]
     print(nss.rename(columns={"mean": "NSS"}).to_string(index=False, float_format="%.2f", na_rep=""))
-    print(f"Open {out / 'report.html'}")
+    print(*results.findings, f"Open {out / 'report.html'}", sep="\n")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gazemix.options import Several, TableGroup, named_folders, read_data
+from gazemix.options import Several, TableGroup, named_folders, named_words, read_data
 from gazemix.protocols.study.mixture import Mixture
 
 
@@ -19,6 +19,8 @@ def command(
     compare: Several = None,
     maps: Annotated[Several, Parameter(name="--map")] = None,
     bubbles_maps: Path | None = None,
+    find: list[str] | None = None,
+    things: Path | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     table: TableGroup = None,
@@ -45,24 +47,38 @@ def command(
         Further columns, such as a group, whose values are contrasted across pictures.
     maps
         NAME=DIR adds a factor from DIR/STEM.npy or an image. Maps in DIR/TASK/ belong to that task or condition.
+        saliency=DIR takes the place of the saliency model, as for the maps that `gazemix compare` saves.
     bubbles_maps
         A folder of classification maps, STEM.npy, for the semantic factor.
+    find
+        NAME="words" adds a factor for anything that can be said in English. NAME="{target}" takes each trial's words
+        from that column, and NAME/TASK="words" gives them for one task. It may be given several times.
+    things
+        A folder that `gazemix content` or an earlier fit wrote, or a table of things, to use in place of a search.
+        Without it, things are kept in the folder things among the results.
     workers
         How many cores. By default, all. The numbers do not depend on it.
     cluster
         The address of a Dask scheduler whose workers see the pictures.
     """
+    from gazemix.analysis.detecting import FOLDER
+    from gazemix.analysis.fitting import fit_mixture
+
     data, settings = (
         read_data(fixations, images, ppd, table),
         (mixture or Mixture()).model_dump(exclude_unset=True),
     )
-    results = data.fit(
+    results = fit_mixture(
+        data,
         by,
         compare,
-        maps=named_folders(maps),
-        bubbles_maps=bubbles_maps,
-        workers=workers,
-        cluster=cluster,
-        **settings,
+        named_folders(maps),
+        bubbles_maps,
+        workers,
+        cluster,
+        settings,
+        named_words(find),
+        things,
+        out / FOLDER,
     ).save(out)
     print(*(f"- {finding}" for finding in results.findings), f"Open {results.report}", sep="\n")

@@ -41,7 +41,7 @@ def command(
     targets
         For context: a table of image, left, top, width, height, with a row for each target in those scenes.
     regions
-        For meaning: a table of image, name, left, top, width, height.
+        For meaning: a table of image, name, left, top, width, height. By default, the things found in each picture.
     task
         For meaning: the words of the task, in quotes.
     readout

@@ -337,6 +337,10 @@ class Fixations:
         -------
         DataFrame
             Each picture's scores, from a fit that left that picture out.
+
+        Examples
+        --------
+        >>> data.refit("mine").groupby("model")["nss"].mean()
         """
         from gazemix.analysis.judging import refit_model
 

@@ -1,4 +1,4 @@
-"""Whether the content factors' names are true: faces and words at known places, and pictures that hold nothing.
+"""Whether the content factors' names are true: faces and words at known places, gaze on them, and empty pictures.
 
 Faces and words go into the last 50 scenes of OSIE, on which no detector was trained. This needs the `learned` extra.
 """
@@ -14,9 +14,10 @@ import skimage.data
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.measure import REFERENCE_DATA
-from gazemix import find_things
+from gazemix import find_things, read_fixations
 from gazemix.stimuli.pictures import Picture, load_picture, resize
 
+Places = dict[str, tuple[float, float]]
 _SCENES = REFERENCE_DATA / "osie" / "images"
 _SIZE = (800, 600)
 _MATPLOTLIB = Path(matplotlib.get_data_path())
@@ -52,7 +53,7 @@ _LANDSCAPES = {
 }
 
 
-def _pasted(rng: np.random.Generator) -> Iterator[tuple[Picture, dict[str, tuple[float, float]]]]:
+def _pasted(rng: np.random.Generator) -> Iterator[tuple[Picture, Places]]:
     """Yield each scene with a face of 2° to 6° in one half and a word of 1° to 2.5° in the other, and their middles."""
     hopper = load_picture(_MATPLOTLIB / "sample_data" / "grace_hopper.jpg")
     faces = [hopper[100:350, 160:360], skimage.data.astronaut()[45:195, 165:285]]
@@ -105,6 +106,29 @@ def _holds(things: pd.DataFrame, factor: str, x: float, y: float) -> bool:
     return bool((away < own[["width", "height"]].to_numpy() / 2 + 12).all(axis=1).any())
 
 
+def _planted(scenes: dict[int, tuple[Picture, Places]], rng: np.random.Generator) -> pd.Series:
+    """Return the weights of viewers who give 0.3 of their gaze to the pasted face and 0.2 to the word.
+
+    Unlike the model, they ignore a scene's other faces and words. The rest is central or falls anywhere.
+    """
+    parts, count = [], 15 * 9
+    for number, (_, places) in scenes.items():
+        causes = [
+            rng.normal(places["faces"], 18, (count, 2)),
+            rng.normal(places["text"], (35, 14), (count, 2)),
+            rng.normal(np.divide(_SIZE, 2), np.divide(_SIZE, 6), (count, 2)),
+            rng.random((count, 2)) * _SIZE,
+        ]
+        x, y = np.choose(rng.choice(4, (count, 1), p=[0.3, 0.2, 0.35, 0.15]), causes).T
+        parts.append(
+            pd.DataFrame({"image": str(number), "participant": np.arange(count) % 15, "x": x, "y": y})
+        )
+    data = read_fixations(
+        pd.concat(parts), {str(number): picture for number, (picture, _) in scenes.items()}, 24
+    )
+    return data.fit(content=True).tables["overall_weights"].set_index("factor")["weight"].dropna()
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     scenes = dict(enumerate(_pasted(rng)))
@@ -116,6 +140,7 @@ def main() -> None:
         ]
         print(f"Pasted {factor}: {sum(found)} of {len(found)} found")
     empty = dict(_empty(rng))
+    print("Planted faces 0.3 and text 0.2:", _planted(scenes, rng).round(3).to_dict())
     table = find_things(empty).table
     print(f"Pictures of nothing: {table['image'].nunique()} of {len(empty)} have a thing")
     print(table[["image", "factor", "name", "width", "height", "confidence"]].to_string(index=False))

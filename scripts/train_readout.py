@@ -16,7 +16,7 @@ from gazemix import read_fixations
 from gazemix.analysis.saliency.learned import SHIPPED_READOUT
 
 _PPD = 24
-_TUNING_SCENES = 120  # The network's design and training settings were chosen on these alone.
+_TUNING_SCENES = 120  # All but the numbers of patches and epochs was chosen on these alone.
 
 
 def main(osie: Path, /, *, out: Path = SHIPPED_READOUT) -> None:
@@ -25,7 +25,7 @@ def main(osie: Path, /, *, out: Path = SHIPPED_READOUT) -> None:
         data = read_fixations(osie / "fixations.csv", osie / "images", _PPD, first="drop")
         scores = data.refit(folder, from_scratch=True)
         shutil.copyfile(Path(folder) / "readout.npz", out)
-    for label, part in ("All scenes", scores), ("Scenes not used in tuning", scores[_TUNING_SCENES:]):
+    for label, part in ("All scenes", scores), ("The later scenes", scores[_TUNING_SCENES:]):
         print(f"{label} ({len(part)}), cross-validated:")
         print(part.select_dtypes(float).agg(["mean", "sem"]).T.round(3))
 

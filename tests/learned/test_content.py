@@ -1,4 +1,3 @@
-import doctest
 from pathlib import Path
 
 import matplotlib
@@ -13,6 +12,7 @@ from gazemix.analysis import detecting
 from gazemix.analysis.saliency.learned import Learned
 from gazemix.stimuli.pictures import load_picture
 from support.displays import save
+from support.manual import run_examples
 from support.needs import reference_data
 
 FACE, WORD = (130, 150), (620, 480)
@@ -20,7 +20,7 @@ FACE, WORD = (130, 150), (620, 480)
 
 @pytest.fixture(scope="module")
 def scene():
-    """A laid table, with a face and a word pasted on it. No detector was trained on any of them."""
+    """A kitchen counter, with a face and a word pasted on it. No detector was trained on any of them."""
     picture = Image.fromarray(load_picture(reference_data("osie") / "images" / "1151.jpg"))
     shipped = Path(matplotlib.get_data_path())
     face = (
@@ -80,8 +80,7 @@ def test_a_fit_has_the_learned_model_as_a_yardstick_and_a_rerun_loads_no_network
     assert weights[["faces", "text"]].tolist() == pytest.approx([2 / 3, 1 / 3], abs=0.05)
     names = {"gazemix": package}
     for name in find_things, Things, Things.plot:
-        for example in doctest.DocTestParser().get_examples(name.__doc__):
-            exec(example.source, names)
+        run_examples(name, names)
     detecting._FOUND.clear()
     monkeypatch.setattr(Learned, "__init__", None)
     monkeypatch.setattr(detecting, "require_extra", None)

@@ -4,10 +4,11 @@ import pytest
 import torch
 import transformers
 
-from gazemix import GazemixError, build_model, fit_factors, read_fixations, saliency_map, score_map
+from gazemix import Fixations, GazemixError, build_model, fit_factors, read_fixations, saliency_map, score_map
 from gazemix.analysis.saliency.backbones import VisionBackbone
 from gazemix.analysis.saliency.readout import Readout
 from support.displays import BLUE, RED, WHITE, peaks_at, save, spots
+from support.manual import run_examples
 from support.needs import reference_data
 
 PPD = 10
@@ -95,6 +96,14 @@ def test_refit_scores_only_pictures_that_it_has_not_seen(gazemix, tmp_path, back
     seen = [score_map(model(tmp_path / "images" / image, PPD), rows, PPD).nss for image, rows in gaze]
     assert pd.read_csv(tmp_path / "mine" / "scores.csv")["nss"].mean() < 0.5 * np.mean(seen)
     assert min(seen) > 3
+
+
+def test_the_example_of_refit_runs_and_judges_the_shipped_readout_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pictures = {name: scene(np.random.default_rng(seed))[0] for seed, name in enumerate("ab")}
+    gaze = pd.DataFrame({"image": [*"ab"] * 5, "participant": "p", "x": np.arange(10) + 90, "y": 70})
+    run_examples(Fixations.refit, {"data": read_fixations(gaze, pictures, PPD)})
+    assert set(pd.read_csv("mine/scores.csv")["model"]) == {"shipped", "refitted"}
 
 
 def test_refit_needs_more_than_one_picture(gazemix, tmp_path, backbone):

@@ -32,7 +32,7 @@ def analysis(folder):
     table.assign(index=table.index % 30).to_csv(folder / "fixations.csv", index=False)
 
 
-python = analysis
+python = content = analysis
 
 
 def saliency(folder):
